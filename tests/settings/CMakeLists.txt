@@ -1,0 +1,1 @@
+segue_test(settings segue_settings)
