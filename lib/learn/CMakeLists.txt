@@ -1,0 +1,1 @@
+segue_library(learn segue_numeric)
