@@ -1,0 +1,1 @@
+segue_library(features segue_base)

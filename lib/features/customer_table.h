@@ -1,0 +1,128 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/hash.h"
+
+namespace segue {
+
+// A customer's id in 16 bytes, on the heap only when it is longer than 15.
+class CustomerId {
+ public:
+  CustomerId() = default;
+  explicit CustomerId(std::string_view id) : size_(static_cast<uint8_t>(id.size())) {
+    char* bytes = bytes_;
+    if (on_heap()) {
+      bytes = new char[size_];
+      std::memcpy(bytes_, static_cast<const void*>(&bytes), sizeof bytes);
+    }
+    std::memcpy(bytes, id.data(), size_);
+  }
+  CustomerId(CustomerId&& other) noexcept { *this = std::move(other); }
+  CustomerId& operator=(CustomerId&& other) noexcept {
+    std::swap(bytes_, other.bytes_);
+    std::swap(size_, other.size_);
+    return *this;
+  }
+  ~CustomerId() {
+    if (on_heap()) delete[] view().data();
+  }
+
+  std::string_view view() const {
+    const char* bytes = bytes_;
+    if (on_heap()) std::memcpy(static_cast<void*>(&bytes), bytes_, sizeof bytes);
+    return {bytes, size_};
+  }
+
+ private:
+  bool on_heap() const { return size_ > sizeof bytes_; }
+
+  char bytes_[15] = {};
+  uint8_t size_ = 0;
+};
+
+// An id with its hash, computed once.
+struct CustomerKey {
+  CustomerKey() = default;
+  explicit CustomerKey(std::string_view customer_id) : id(customer_id), hash(StableHash(customer_id)) {}
+
+  // Uses the hash's high half; tables use the low one.
+  int Shard(int shards) const { return static_cast<int>((hash >> 32) * shards >> 32); }
+
+  std::string_view id;
+  uint64_t hash = 0;
+};
+
+// Customers in order of arrival, with an index by id. Unlike a general map, positions are stable (for cursors that
+// span several calls) and both steps of a look-up can be prefetched. `Customer` has a member `CustomerId id`.
+template <typename Customer>
+class CustomerTable {
+ public:
+  const Customer* Find(const CustomerKey& key) const {
+    for (size_t at = key.hash & mask(); index_[at].position != 0; at = (at + 1) & mask()) {
+      const Customer& customer = customers_[index_[at].position - 1];
+      if (index_[at].hash == static_cast<uint32_t>(key.hash) && customer.id.view() == key.id) return &customer;
+    }
+    return nullptr;
+  }
+  Customer* Find(const CustomerKey& key) { return const_cast<Customer*>(std::as_const(*this).Find(key)); }
+
+  // The id must be absent. Invalidates pointers to customers.
+  Customer& Insert(const CustomerKey& key) {
+    if (4 * (customers_.size() + 1) > 3 * index_.size()) {
+      for (const Slot& slot : std::exchange(index_, std::vector<Slot>(2 * index_.size()))) {
+        if (slot.position != 0) Place(slot);
+      }
+    }
+    customers_.emplace_back().id = CustomerId(key.id);
+    Place({static_cast<uint32_t>(key.hash), static_cast<uint32_t>(customers_.size())});
+    return customers_.back();
+  }
+
+  // Leaves a blank customer, with an empty id, in its position.
+  void Erase(Customer& customer) {
+    customer = Customer();
+    ++erased_;
+  }
+
+  void PrefetchIndex(const CustomerKey& key) const { __builtin_prefetch(&index_[key.hash & mask()]); }
+  void PrefetchCustomer(const CustomerKey& key) const {
+    size_t at = key.hash & mask();
+    while (index_[at].position != 0 && index_[at].hash != static_cast<uint32_t>(key.hash)) at = (at + 1) & mask();
+    if (index_[at].position == 0) return;
+    const char* bytes = reinterpret_cast<const char*>(&customers_[index_[at].position - 1]);
+    __builtin_prefetch(bytes);
+    __builtin_prefetch(bytes + sizeof(Customer) - 1);
+  }
+
+  // Includes the blanks.
+  std::span<Customer> positions() { return customers_; }
+  std::span<const Customer> positions() const { return customers_; }
+  uint32_t PositionOf(const Customer& customer) const { return &customer - customers_.data(); }
+  size_t size() const { return customers_.size() - erased_; }
+
+ private:
+  struct Slot {
+    uint32_t hash = 0;
+    uint32_t position = 0;  // from 1
+  };
+
+  size_t mask() const { return index_.size() - 1; }
+  void Place(Slot slot) {
+    size_t at = slot.hash & mask();
+    while (index_[at].position != 0) at = (at + 1) & mask();
+    index_[at] = slot;
+  }
+
+  std::vector<Slot> index_ = std::vector<Slot>(16);
+  std::vector<Customer> customers_;
+  size_t erased_ = 0;
+};
+
+}  // namespace segue

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <span>
+#include <utility>
+
+#include "features/fact.h"
+
+namespace segue {
+
+// One customer's facts in time order. Lines of one order are merged where no feature can tell, so two ledgers given
+// the same facts in any order yield the same features. Smaller than a vector, since there is one for each customer.
+class Ledger {
+ public:
+  Ledger() = default;
+  Ledger(Ledger&& other) noexcept { *this = std::move(other); }
+  Ledger& operator=(Ledger&& other) noexcept {
+    std::swap(facts_, other.facts_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+    return *this;
+  }
+  ~Ledger() { std::free(facts_); }
+
+  void Add(const Fact& fact);
+  // Takes back a fact that was added.
+  void Remove(const Fact& fact);
+  // Empties the ledger, with room for exactly `capacity` facts.
+  void Reset(size_t capacity = 0);
+
+  std::span<const Fact> facts() const { return {facts_, size_}; }
+  std::span<const Fact> FactsBefore(Timestamp cut) const;
+  bool empty() const { return size_ == 0; }
+  // When the customer first bought or booked; kLatestTime if they have not.
+  Timestamp CustomerSince() const;
+  void Prefetch() const { __builtin_prefetch(facts_ + size_ - (size_ > 0)); }
+
+ private:
+  bool Merge(const Fact& fact, Fact* place);
+  void Reserve(size_t capacity);
+
+  Fact* facts_ = nullptr;
+  uint32_t size_ = 0;
+  uint32_t capacity_ = 0;
+};
+
+}  // namespace segue

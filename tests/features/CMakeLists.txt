@@ -1,0 +1,1 @@
+segue_test(features segue_features)
