@@ -10,8 +10,10 @@
 // Euclidean distances. They are sums of squared differences, so points far from the origin lose no precision.
 namespace segue {
 
-inline float SquaredDistance(std::span<const float> a, std::span<const float> b) {
-  float sum = 0;
+// Of two spans or vectors, in the wider of their precisions.
+template <typename A, typename B>
+auto SquaredDistance(const A& a, const B& b) {
+  decltype(a[0] - b[0]) sum = 0;
   for (size_t i = 0; i < a.size(); ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
   return sum;
 }

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "numeric/matrix.h"
+
+namespace segue {
+
+// Running sums from which centres are the means. Points can be taken out again, with a negative weight.
+class ClusterSums {
+ public:
+  ClusterSums(size_t clusters, size_t dimensions) : sums_(clusters, dimensions), weights_(clusters) {}
+
+  void Add(size_t cluster, std::span<const float> point, double weight) {
+    weights_[cluster] += weight;
+    double* sum = sums_.row(cluster).data();
+    size_t i = 0;
+    // In pairs, which the baseline instruction set does at once.
+    for (; i + 2 <= point.size(); i += 2) {
+      const double first = sum[i] + weight * point[i];
+      const double second = sum[i + 1] + weight * point[i + 1];
+      sum[i] = first;
+      sum[i + 1] = second;
+    }
+    if (i < point.size()) sum[i] += weight * point[i];
+  }
+
+  // Moves each centre that has any weight to its mean. Returns the sum of the squared moves.
+  double MoveCentres(Matrix& centres) const {
+    double moved = 0;
+    for (size_t cluster = 0; cluster < weights_.size(); ++cluster) {
+      if (weights_[cluster] <= 0) continue;
+      for (size_t i = 0; i < sums_.cols(); ++i) {
+        const auto mean = static_cast<float>(sums_(cluster, i) / weights_[cluster]);
+        moved += (mean - centres(cluster, i)) * (mean - centres(cluster, i));
+        centres(cluster, i) = mean;
+      }
+    }
+    return moved;
+  }
+
+  const std::vector<double>& weights() const { return weights_; }
+
+ private:
+  BasicMatrix<double> sums_;
+  std::vector<double> weights_;
+};
+
+}  // namespace segue

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "numeric/matrix.h"
+
+namespace segue {
+
+// Points laid out for vector code: in blocks of kWidth, each holding its points' first coordinates, then their second
+// coordinates, and so on. A vector lane is then a point, however few the dimensions. The last block's spare lanes hold
+// finite values of no meaning.
+class PointBlocks {
+ public:
+  static constexpr size_t kWidth = 16;
+
+  explicit PointBlocks(size_t dimensions) : dimensions_(dimensions) {}
+  explicit PointBlocks(const Matrix& points) : dimensions_(points.cols()) { Load(points, 0, points.rows()); }
+
+  // These replace the contents, and reuse the storage.
+  void Load(const Matrix& points, size_t first_row, size_t count);
+  void Load(const Matrix& points, std::span<const size_t> rows);
+
+  void Resize(size_t size) {
+    size_ = size;
+    lanes_.resize(padded_size() / kWidth * dimensions_);
+  }
+  template <typename T>
+  void Set(size_t point, std::span<const T> coordinates) {
+    Lanes* block = lanes_.data() + point / kWidth * dimensions_;
+    for (size_t i = 0; i < dimensions_; ++i) block[i].values[point % kWidth] = static_cast<float>(coordinates[i]);
+  }
+
+  size_t size() const { return size_; }
+  size_t padded_size() const { return (size_ + kWidth - 1) / kWidth * kWidth; }
+  size_t dimensions() const { return dimensions_; }
+  // The point's first coordinate. The others follow kWidth apart.
+  const float* at(size_t point) const {
+    return reinterpret_cast<const float*>(lanes_.data()) + point / kWidth * kWidth * dimensions_ + point % kWidth;
+  }
+
+ private:
+  struct alignas(kWidth * sizeof(float)) Lanes {
+    float values[kWidth];
+  };
+
+  template <typename RowAt>
+  void Transpose(size_t count, RowAt row_at);
+
+  size_t dimensions_;
+  size_t size_ = 0;
+  std::vector<Lanes> lanes_;
+};
+
+}  // namespace segue
