@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -11,67 +10,27 @@
 #include "learn/cluster_sums.h"
 #include "learn/weighted_points.h"
 #include "numeric/rows.h"
+#include "numeric/summary.h"
 
 namespace segue {
 namespace {
 
-// Starts are tried on a weighted sample of about this many points a cluster, when that is far fewer than all.
-constexpr size_t kSamplePerCluster = 1024;
-constexpr size_t kSmallestReduction = 4;
-// Enough to place the mean for sampling, and to scale the stopping rule.
-constexpr size_t kRowsForMean = 1024;
+// Each start gets this many iterations before only the best goes on.
+constexpr int kTrialIterations = 6;
+// Starts are tried on a sample of the sample, this much smaller.
+constexpr size_t kTrialReduction = 4;
+// A sample does not speak for a cluster of which it has fewer points than this,
+constexpr size_t kFewestSampled = 8;
+// nor for points whose shares of the inertia have a coefficient of variation above this. Normal groups give under 1.5.
+constexpr double kMostVariation = 3;
+// Enough to scale the stopping rule.
+constexpr size_t kRowsForVariance = 256;
 
-// The points as one cluster.
-struct Spread {
-  std::vector<float> squared_distances;  // from roughly the mean
-  double total_weight = 0;
-  double inertia = 0;
-  double mean_variance = 0;
-};
-
-Spread SpreadOf(WeightedPoints& points) {
-  const Matrix& rows = points.rows();
-  ClusterSums sums(1, rows.cols());
-  for (const size_t row : SampleRows(rows.rows(), kRowsForMean, 0)) sums.Add(0, rows.row(row), points.weights()[row]);
-  Matrix mean(1, rows.cols());
-  sums.MoveCentres(mean);
-  Assignment assignment;
-  points.Assign(mean, assignment);
-  Spread spread{std::move(assignment.squared_distances)};
-  const std::span<const float> weights = points.weights();
-  spread.total_weight = std::reduce(weights.begin(), weights.end(), 0.0);
-  spread.inertia = std::transform_reduce(weights.begin(), weights.end(), spread.squared_distances.begin(), 0.0);
-  spread.mean_variance = spread.inertia / spread.total_weight / std::max<size_t>(1, rows.cols());
-  return spread;
-}
-
-struct WeightedSample {
-  Matrix rows;
-  std::vector<float> weights;
-};
-
-// A lightweight coreset (Bachem, Lucic and Krause, 2018): half the chance of being drawn goes by weight, and half by
-// share of the inertia, so that rare distant points are not missed. Its inertia estimates that of the whole.
-WeightedSample DrawCoreset(const WeightedPoints& points, const Spread& spread, size_t size, Random& random) {
-  const double by_weight = 0.5 * size / spread.total_weight;
-  const double by_inertia = spread.inertia > 0 ? 0.5 * size / spread.inertia : 0;
-  WeightedSample sample;
-  std::vector<size_t> rows;
-  // One draw in each unit of the running total of the chances.
-  double running = 0;
-  double next = random.Uniform();
-  for (size_t row = 0, drawn = 0; row < points.rows().rows(); ++row) {
-    const double density = by_weight + by_inertia * spread.squared_distances[row];
-    running += density * points.weights()[row];
-    if (running <= next) continue;
-    const size_t before = drawn;
-    do next = ++drawn + random.Uniform();
-    while (running > next);
-    rows.push_back(row);
-    sample.weights.push_back((drawn - before) / density);
-  }
-  sample.rows = SelectRows(points.rows(), rows);
-  return sample;
+double LeastMovement(const Matrix& points, const KMeansOptions& options) {
+  const Matrix sample = SelectRows(points, SampleRows(points.rows(), kRowsForVariance, 0));
+  double variance = 0;
+  for (size_t col = 0; col < sample.cols(); ++col) variance += std::pow(StandardDeviation(Column(sample, col)), 2);
+  return options.tolerance * variance / std::max<size_t>(1, points.cols());
 }
 
 // Brings `sums` from the labels `before` to the labels `after`. Late in a fit few points move, so this costs far less
@@ -120,16 +79,65 @@ Clustering Lloyd(WeightedPoints& points, Matrix centres, int max_iterations, dou
   return result;
 }
 
-Clustering BestOfRestarts(WeightedPoints& points, const KMeansOptions& options, double least_movement, Random& random) {
+// Tries the starts on `trial`, which is `points` or a sample of them, and runs the best to the end on `points`.
+Clustering BestOfStarts(WeightedPoints& trial, WeightedPoints& points, const KMeansOptions& options, Random& random) {
+  const double least_movement = LeastMovement(points.rows(), options);
+  const int iterations = std::min(kTrialIterations, options.max_iterations);
   Clustering best;
   int64_t work = 0;
   for (int restart = 0; restart < std::max(1, options.restarts); ++restart) {
-    Clustering fit = Lloyd(points, points.SeedCentres(options.k, random), options.max_iterations, least_movement);
+    Clustering fit = Lloyd(trial, trial.SeedCentres(options.k, random), iterations, least_movement);
     work += fit.work;
     if (restart == 0 || fit.inertia < best.inertia) best = std::move(fit);
   }
-  best.work = work + points.work();
+  best = Lloyd(points, std::move(best.centres), options.max_iterations - iterations, least_movement);
+  best.work += work + points.work() + (&trial == &points ? 0 : trial.work());
   return best;
+}
+
+// Some rows, with their weights.
+struct Sample {
+  Sample(const Matrix& points, std::span<const float> all_weights, size_t count, uint64_t seed)
+      : indices(SampleRows(points.rows(), count, seed)), rows(SelectRows(points, indices)) {
+    for (size_t i = 0; i < indices.size() && !all_weights.empty(); ++i) weights.push_back(all_weights[indices[i]]);
+  }
+
+  std::vector<size_t> indices;
+  Matrix rows;
+  std::vector<float> weights;
+};
+
+// Whether a few points carry so much of the inertia that a sample may well have missed them.
+bool HeavyTailed(const Assignment& assignment, std::span<const float> weights) {
+  double sum = 0;
+  double sum_of_squares = 0;
+  for (size_t row = 0; row < assignment.labels.size(); ++row) {
+    const double share = assignment.squared_distances[row] * (weights.empty() ? 1 : weights[row]);
+    sum += share;
+    sum_of_squares += share * share;
+  }
+  return sum_of_squares * assignment.labels.size() > (1 + kMostVariation * kMostVariation) * sum * sum;
+}
+
+// Fits a sample, then reads all the points once, to label them and to check that the sample spoke for them. If it did
+// not, the result has only its work.
+Clustering FitFromSample(const Matrix& points, const KMeansOptions& options, std::span<const float> weights,
+                         size_t size, Random& random) {
+  const Sample large(points, weights, size, random());
+  const Sample small(large.rows, large.weights, size / kTrialReduction, random());
+  WeightedPoints sample(large.rows, large.weights);
+  WeightedPoints trial(small.rows, small.weights);
+  Clustering fit = BestOfStarts(trial, sample, options, random);
+  std::vector<size_t> sampled(std::max(1, options.k));
+  for (const int label : fit.labels) ++sampled[label];
+  if (std::ranges::min(sampled) < kFewestSampled) return {.work = fit.work};
+
+  Assignment assignment = AssignNearest(points, fit.centres);
+  const int64_t work = fit.work + points.rows() * fit.centres.size();
+  if (HeavyTailed(assignment, weights)) return {.work = work};
+  fit = Summarise(std::move(fit.centres), std::move(assignment), weights);
+  fit.work = work;
+  return fit;
 }
 
 }  // namespace
@@ -137,31 +145,25 @@ Clustering BestOfRestarts(WeightedPoints& points, const KMeansOptions& options, 
 Clustering FitKMeans(const Matrix& points, const KMeansOptions& options, std::span<const float> weights) {
   if (points.rows() == 0) return {};
   Random random(options.seed);
-  WeightedPoints all(points, weights);
-  const Spread spread = SpreadOf(all);
-  const double least_movement = options.tolerance * spread.mean_variance;
-  const size_t k = std::max(1, options.k);
-  const size_t sample_size = kSamplePerCluster * k;
-  if (points.rows() < kSmallestReduction * sample_size || !std::isfinite(spread.inertia)) {
-    return BestOfRestarts(all, options, least_movement, random);
+  Clustering sampled;
+  const size_t sample_size = options.sample_per_cluster * std::max(1, options.k);
+  if (sample_size > 0 && points.rows() >= 2 * sample_size) {
+    sampled = FitFromSample(points, options, weights, sample_size, random);
+    if (!sampled.labels.empty()) return sampled;
   }
-
-  const WeightedSample sample = DrawCoreset(all, spread, sample_size, random);
-  WeightedPoints few(sample.rows, sample.weights);
-  Clustering start = BestOfRestarts(few, options, least_movement, random);
-  PadCentres(start.centres, k);
-  Clustering result = Lloyd(all, std::move(start.centres), options.max_iterations, least_movement);
-  result.work += start.work + all.work();
-  return result;
+  WeightedPoints all(points, weights);
+  Clustering fit = BestOfStarts(all, all, options, random);
+  fit.work += sampled.work;
+  return fit;
 }
 
 Clustering RefineKMeans(const Matrix& points, const Matrix& centres, const KMeansOptions& options,
                         std::span<const float> weights) {
   if (points.rows() == 0 || centres.rows() == 0) return {};
   WeightedPoints all(points, weights);
-  Clustering result = Lloyd(all, centres, options.max_iterations, options.tolerance * SpreadOf(all).mean_variance);
-  result.work += all.work();
-  return result;
+  Clustering fit = Lloyd(all, centres, options.max_iterations, LeastMovement(points, options));
+  fit.work += all.work();
+  return fit;
 }
 
 }  // namespace segue

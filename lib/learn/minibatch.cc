@@ -7,6 +7,7 @@
 
 #include "base/random.h"
 #include "learn/cluster_sums.h"
+#include "learn/kmeans.h"
 #include "learn/weighted_points.h"
 #include "numeric/kernels.h"
 #include "numeric/rows.h"
@@ -14,28 +15,22 @@
 namespace segue {
 namespace {
 
-// Starts are compared on this many batches' worth of points.
-constexpr size_t kBatchesForSeeding = 3;
+// The start is a short k-means fit to this many batches' worth of points.
+constexpr size_t kBatchesForStart = 3;
+constexpr int kIterationsForStart = 4;
 
-Matrix BestStart(const Matrix& points, const MiniBatchOptions& options, size_t batch_size, Random& random,
-                 int64_t& work) {
-  const size_t k = std::max(1, options.k);
-  const Matrix rows =
-      SelectRows(points, SampleRows(points.rows(), kBatchesForSeeding * std::max(batch_size, k), random()));
-  WeightedPoints sample(rows);
-  Matrix best;
-  double least = 0;
-  Assignment assignment;
-  for (int restart = 0; restart < std::max(1, options.restarts); ++restart) {
-    Matrix centres = sample.SeedCentres(options.k, random);
-    sample.Assign(centres, assignment);
-    const double inertia = std::reduce(assignment.squared_distances.begin(), assignment.squared_distances.end(), 0.0);
-    if (restart > 0 && inertia >= least) continue;
-    best = std::move(centres);
-    least = inertia;
-  }
-  work += sample.work();
-  return best;
+Clustering Start(const Matrix& points, const MiniBatchOptions& options, size_t batch_size, Random& random) {
+  const size_t size = kBatchesForStart * std::max<int64_t>(batch_size, options.k);
+  const Matrix sample = SelectRows(points, SampleRows(points.rows(), size, random()));
+  return FitKMeans(
+      sample, {.k = options.k, .restarts = options.restarts, .max_iterations = kIterationsForStart, .seed = random()});
+}
+
+// Repeats the first centre until there are k, for FillEmptyClusters to place: the start may have had fewer than k
+// distinct points where the whole has more.
+void PadCentres(Matrix& centres, size_t k) {
+  const std::vector<float> first(centres.row(0).begin(), centres.row(0).end());
+  while (centres.rows() < k) centres.AppendRow(first);
 }
 
 // scikit-learn's stopping rule: an exponentially weighted mean of the batches' inertia has stopped falling.
@@ -93,8 +88,9 @@ Clustering FitMiniBatch(const Matrix& points, const MiniBatchOptions& options) {
   if (points.rows() == 0) return {};
   Random random(options.seed);
   const size_t batch_size = std::min<size_t>(std::max(1, options.batch_size), points.rows());
-  int64_t work = 0;
-  Matrix centres = BestStart(points, options, batch_size, random, work);
+  Clustering start = Start(points, options, batch_size, random);
+  int64_t work = start.work;
+  Matrix centres = std::move(start.centres);
   Train(points, options, batch_size, random, centres, work);
 
   PadCentres(centres, std::min<size_t>(std::max(1, options.k), points.rows()));

@@ -137,9 +137,4 @@ int64_t FillEmptyClusters(const Matrix& points, Matrix& centres, Assignment& ass
   }
 }
 
-void PadCentres(Matrix& centres, size_t k) {
-  const std::vector<float> first(centres.row(0).begin(), centres.row(0).end());
-  while (centres.rows() < k) centres.AppendRow(first);
-}
-
 }  // namespace segue

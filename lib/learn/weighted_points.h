@@ -42,8 +42,4 @@ Clustering Summarise(Matrix centres, Assignment assignment, std::span<const floa
 // centre. Returns the work done.
 int64_t FillEmptyClusters(const Matrix& points, Matrix& centres, Assignment& assignment);
 
-// Repeats the first centre until there are k, for FillEmptyClusters to place: a sample may have had fewer than k
-// distinct points where the whole has more.
-void PadCentres(Matrix& centres, size_t k);
-
 }  // namespace segue
