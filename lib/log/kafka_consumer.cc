@@ -1,0 +1,202 @@
+#include "log/kafka_consumer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/status.h"
+#include "log/rules.h"
+
+namespace segue::kafka {
+namespace {
+
+Partition PartitionOf(const rd_kafka_message_t& message) {
+  return {message.rkt != nullptr ? rd_kafka_topic_name(message.rkt) : "", message.partition};
+}
+
+class KafkaReader final : public Reader {
+ public:
+  explicit KafkaReader(std::unique_ptr<Consumer> consumer) : consumer_(std::move(consumer)) {}
+
+  absl::StatusOr<std::vector<Batch>> Poll(Duration timeout) override {
+    const Deadline deadline(timeout);
+    while (true) {
+      RETURN_IF_ERROR(failure_);
+      auto batches = consumer_->Poll(deadline.Left(250));
+      failure_ = batches.status();
+      if (!batches.ok() || !batches->empty() || deadline.Passed()) return batches;
+      if (consumer_->client().cluster().interrupted) return batches;
+    }
+  }
+
+ private:
+  std::unique_ptr<Consumer> consumer_;
+  absl::Status failure_;  // lasts, since the failed poll dropped records
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Reader>> OpenReader(const Cluster& cluster, const std::vector<Position>& from) {
+  // librdkafka wants a group's name even though nobody joins it. The topic's name keeps it under the same ACL prefix.
+  const std::string group = (from.empty() ? "segue" : from[0].partition.topic) + ".readers";
+  ASSIGN_OR_RETURN(auto consumer, Consumer::Open(cluster, {{"group.id", group}}, absl::StatusCode::kOutOfRange));
+  RETURN_IF_ERROR(consumer->Follow(from));
+  return std::make_unique<KafkaReader>(std::move(consumer));
+}
+
+// What one poll's records point into. A handle cannot be destroyed before its messages.
+struct Consumer::Messages {
+  std::shared_ptr<Client> client;
+  std::vector<rd_kafka_message_t*> all;
+
+  ~Messages() {
+    for (rd_kafka_message_t* message : all) rd_kafka_message_destroy(message);
+  }
+
+  // Takes up to `most` without waiting for more than the first, and returns their size.
+  size_t Take(rd_kafka_queue_t* queue, size_t most, int timeout) {
+    const size_t before = all.size();
+    all.resize(before + most);
+    all.resize(before + std::max<ssize_t>(0, rd_kafka_consume_batch_queue(queue, timeout, &all[before], most)));
+    size_t bytes = 0;
+    for (size_t i = before; i < all.size(); ++i) bytes += all[i]->len + all[i]->key_len + kRecordOverhead;
+    return bytes;
+  }
+};
+
+absl::StatusOr<std::unique_ptr<Consumer>> Consumer::Open(const Cluster& cluster, Properties properties,
+                                                         absl::StatusCode gone, Rebalance rebalance) {
+  properties.insert({{"isolation.level", "read_committed"},
+                     {"enable.auto.commit", "false"},
+                     {"enable.auto.offset.store", "false"},
+                     {"auto.offset.reset", "error"},
+                     {"enable.partition.eof", "true"},
+                     {"fetch.wait.max.ms", "100"},
+                     {"fetch.error.backoff.ms", "100"},
+                     {"max.partition.fetch.bytes", "4194304"},
+                     {"fetch.max.bytes", "16777216"},
+                     {"queued.min.messages", "1000000"},
+                     {"queued.max.messages.kbytes", "131072"}});
+  std::unique_ptr<Consumer> consumer(new Consumer);
+  ASSIGN_OR_RETURN(consumer->client_, Client::Open(cluster, RD_KAFKA_CONSUMER, properties, [](rd_kafka_conf_t* config) {
+                     rd_kafka_conf_set_rebalance_cb(config, OnRebalance);
+                   }));
+  consumer->client_->owner = consumer.get();
+  consumer->queue_.reset(rd_kafka_queue_get_consumer(consumer->client_->get()));
+  consumer->gone_ = gone;
+  consumer->rebalance_ = std::move(rebalance);
+  return consumer;
+}
+
+Consumer::~Consumer() {
+  if (!client_) return;
+  closing_ = true;
+  if (offered_) rd_kafka_assign(client_->get(), nullptr);
+  queue_.reset();
+  rd_kafka_consumer_close(client_->get());
+}
+
+absl::Status Consumer::Follow(const std::vector<Position>& from) {
+  cursors_.clear();
+  for (const Position& position : from) cursors_[position.partition] = position.offset;
+  offered_ = false;
+  return client_->Check(rd_kafka_assign(client_->get(), ListOf(from).get()), "follow partitions");
+}
+
+absl::Status Consumer::FollowAfresh() {
+  std::vector<Position> from;
+  from.reserve(cursors_.size());
+  for (const auto& [partition, next] : cursors_) from.push_back({partition, next});
+  return Follow(from);
+}
+
+absl::StatusOr<std::vector<Batch>> Consumer::Poll(int timeout) {
+  const auto messages = std::make_shared<Messages>();
+  messages->client = client_;
+  rebalanced_ = false;
+  size_t bytes = messages->Take(queue_.get(), 1, timeout);
+  for (size_t more = bytes; more > 0 && bytes < kPollBytes && !rebalanced_; bytes += more) {
+    more = messages->Take(queue_.get(), 32, 0);
+  }
+
+  struct Lane {
+    const rd_kafka_topic_t* topic;
+    Batch batch;
+  };
+  std::vector<Lane> lanes;
+  auto lane = lanes.end();
+  bool afresh = false;
+  for (const rd_kafka_message_t* message : messages->all) {
+    if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR && message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+      ASSIGN_OR_RETURN(const bool stuck, Triage(*message));
+      afresh |= stuck;
+      continue;
+    }
+    if (rebalanced_) continue;  // whoever gets the partition reads these again
+    const auto matches = [message](const Lane& other) {
+      return other.topic == message->rkt && other.batch.partition.index == message->partition;
+    };
+    if (lane == lanes.end() || !matches(*lane)) lane = std::ranges::find_if(lanes, matches);
+    if (lane == lanes.end()) {
+      const auto cursor = cursors_.find(PartitionOf(*message));
+      if (cursor == cursors_.end()) continue;
+      lane = lanes.insert(lanes.end(), {message->rkt, {cursor->first, {}, cursor->second, messages}});
+    }
+    Batch& batch = lane->batch;
+    if (message->offset < batch.next_offset) continue;
+    if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+      batch.next_offset = message->offset;  // past any markers and aborted records
+      continue;
+    }
+    batch.records.push_back({message->offset,
+                             {static_cast<const char*>(message->key), message->key_len},
+                             {static_cast<const char*>(message->payload), message->len},
+                             message->payload == nullptr});
+    batch.next_offset = message->offset + 1;
+  }
+
+  std::vector<Batch> batches;
+  for (auto& [topic, batch] : lanes) {
+    if (std::exchange(cursors_[batch.partition], batch.next_offset) < batch.next_offset)
+      batches.push_back(std::move(batch));
+  }
+  if (afresh && !rebalanced_) RETURN_IF_ERROR(FollowAfresh());
+  return batches;
+}
+
+absl::StatusOr<bool> Consumer::Triage(const rd_kafka_message_t& error) const {
+  const Partition partition = PartitionOf(error);
+  switch (error.err) {
+    case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET: {
+      const auto cursor = cursors_.find(partition);
+      if (cursor == cursors_.end()) return false;
+      // A trim came between asking where the log starts and reading from there.
+      if (cursor->second == kLogStart) return true;
+      return RecordsGone(gone_, partition, cursor->second);
+    }
+    // librdkafka skips what it cannot decode.
+    case RD_KAFKA_RESP_ERR__BAD_MSG:
+    case RD_KAFKA_RESP_ERR__BAD_COMPRESSION:
+    case RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED:
+      return absl::DataLossError("cannot decode a record of " + NameOf(partition) + ": " +
+                                 rd_kafka_message_errstr(&error));
+    default:
+      absl::Status status = client_->Check(error.err, "read " + partition.topic, rd_kafka_message_errstr(&error));
+      // librdkafka rides out an outage, during which a restarting broker may also deny knowing a topic.
+      const bool passing = absl::IsUnavailable(status) || absl::IsCancelled(status) || absl::IsNotFound(status);
+      if (passing && error.err != RD_KAFKA_RESP_ERR__FATAL) return false;
+      return status;
+  }
+}
+
+void Consumer::OnRebalance(rd_kafka_t* handle, rd_kafka_resp_err_t event, rd_kafka_topic_partition_list_t* partitions,
+                           void* /*opaque*/) {
+  Consumer& self = *static_cast<Consumer*>(Client::Of(handle).owner);
+  self.rebalanced_ = true;
+  self.offered_ = event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS && !self.closing_;
+  if (!self.offered_) rd_kafka_assign(handle, nullptr);
+  if (self.closing_ || !self.rebalance_) return;
+  self.rebalance_(self.offered_ ? partitions : nullptr);
+  rd_kafka_yield(handle);
+}
+
+}  // namespace segue::kafka
