@@ -1,0 +1,1 @@
+segue_library(bandit segue_settings)

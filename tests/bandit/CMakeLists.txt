@@ -1,0 +1,1 @@
+segue_test(bandit segue_bandit)
