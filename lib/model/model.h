@@ -5,8 +5,11 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
+#include "base/time.h"
 #include "features/features.h"
+#include "model/segmenter.h"
 
 namespace segue {
 namespace v1 {
@@ -28,14 +31,24 @@ class Model {
 
   // Checks everything that Assign relies on, so that a corrupt model is an error here and never a crash later.
   static absl::StatusOr<std::shared_ptr<const Model>> FromProto(v1::Model proto);
-  virtual ~Model() = default;
 
-  // Does not allocate.
-  virtual Assignment Assign(const Features& features) const = 0;
+  // Does not allocate. If local_window() is set, `features` must be WindowFeatures of that much time.
+  Assignment Assign(const Features& features) const;
   // Empty for an id that is not in this model.
-  virtual const std::string& NameOf(SegmentId segment) const = 0;
-  virtual uint64_t version() const = 0;
-  virtual const v1::Model& proto() const = 0;
+  const std::string& NameOf(SegmentId segment) const;
+  uint64_t version() const { return version_; }
+  // Zero for a model of cumulative features, which is the default.
+  Duration local_window() const { return segmenter_.local_window(); }
+  const Segmenter& segmenter() const { return segmenter_; }
+  const v1::Model& proto() const { return *proto_; }
+
+ private:
+  Model() = default;
+
+  std::shared_ptr<const v1::Model> proto_;
+  Segmenter segmenter_;
+  std::vector<SegmentId> ids_;  // by cluster
+  uint64_t version_ = 0;
 };
 
 }  // namespace segue
