@@ -1,0 +1,1 @@
+segue_library(gate segue_base segue_numeric segue_proto segue_settings)

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "gate/options.h"
+#include "segue/v1/model.pb.h"
+
+// Whether a candidate replaces the model in force. Everything here is a pure function of scores.
+namespace segue {
+
+// keep   = quality_weight * incumbent's quality + agreement_weight
+// update = quality_weight * candidate's quality + agreement_weight * ARI
+//          - migration_weight * NMED - cost_weight * normalised cost - fixed_cost
+// The candidate passes if update - keep exceeds `noise_margin` standard errors of the gain.
+struct GateRule {
+  bool unconditional = false;  // every candidate passes; the rewards only rank them
+  double quality_weight = 1;
+  double agreement_weight = 0;
+  double migration_weight = 0;
+  double cost_weight = 0;
+  double fixed_cost = 0;
+  double noise_margin = 0;
+  double min_share = 0;
+};
+
+// Each policy is a preset of the rule. Options must have no kAuto left.
+GateRule RuleOf(const GateOptions& options);
+
+// Returns `contender` with its rewards, margin and ruling.
+v1::Contender Judge(const GateRule& rule, const v1::Score& incumbent, v1::Contender contender);
+
+// The order of judged contenders: those that passed first, then by reward.
+bool RanksAbove(const v1::Contender& a, const v1::Contender& b);
+
+// The deterioration trigger (equation 7). A model whose quality is undefined has deteriorated.
+v1::Trigger CheckTrigger(const GateOptions& options, std::optional<double> initial, std::optional<double> previous,
+                         std::optional<double> current);
+
+// Whether candidates are fitted at the close of the given window, counted from 1 after the first model's.
+bool FitsCandidates(const GateOptions& options, int64_t window, const v1::Trigger& trigger);
+
+}  // namespace segue

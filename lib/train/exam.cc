@@ -1,0 +1,151 @@
+#include "train/exam.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "numeric/agreement.h"
+#include "numeric/drift.h"
+#include "numeric/rows.h"
+#include "numeric/separation.h"
+#include "numeric/summary.h"
+#include "train/algorithms.h"
+#include "train/preprocess.h"
+
+namespace segue {
+namespace {
+
+// Enough to know a share to within about half a point.
+constexpr size_t kBlendRows = 5000;
+constexpr double kSeparationWeight = 0.1;
+
+Labels Pick(const Labels& labels, std::span<const size_t> rows) {
+  Labels picked(rows.size());
+  std::ranges::transform(rows, picked.begin(), [&](size_t row) { return labels[row]; });
+  return picked;
+}
+
+}  // namespace
+
+Exam::Exam(History snapshots, const v1::Segmenter* incumbent, const TrainOptions& options, uint64_t seed)
+    : snapshot_(*snapshots.back()), options_(options), seed_(seed), outcome_(OutcomeFor(snapshot_, options.outcome)) {
+  const bool blend = options.gate.quality == QualityMeasure::kBlend;
+  now_ = FeaturesNow(snapshot_, blend ? kBlendRows : kAllRows, options.window_local);
+  for (size_t row = 0; row < now_.size(); ++row) {
+    if (!options.window_local || now_[row][kFrequency] > 0) scored_.push_back(row);
+  }
+  const bool published = AlgorithmNamed(options.algorithm).published_gate;
+  const Axes space = published ? ReferenceAxes(snapshots, incumbent, options) : BehaviourAxes(now_);
+  points_ = SelectRows(TrainingPoints(space, now_), scored_);
+
+  if (!blend && !options.describe) return;
+  before_ = FeaturesBefore(snapshot_, kAllRows);
+  for (size_t row = 0; row < before_.size(); ++row) {
+    if (const std::optional<float> outcome = OutcomeOf(snapshot_.rows[row], outcome_)) {
+      observed_.push_back(row);
+      outcomes_.push_back(*outcome);
+    }
+  }
+}
+
+Exam::Marks Exam::Mark(const v1::Segmenter& proto) const {
+  const Segmenter segmenter = *Segmenter::FromProto(proto);
+  const bool local = segmenter.local_window() > 0;
+  Marks marks;
+  marks.now = local == options_.window_local ? segmenter.Label(segmenter.Place(now_))
+                                             : LabelNow(segmenter, snapshot_, now_.size());
+  std::vector<double> sizes(segmenter.clusters());
+  for (const size_t row : scored_) ++sizes[marks.now[row]];
+  marks.score.set_segments(std::ranges::count_if(sizes, [](double size) { return size > 0; }));
+  if (!scored_.empty()) marks.score.set_smallest_share(std::ranges::min(sizes) / static_cast<double>(scored_.size()));
+  MarkSeparation(marks);
+
+  if (local || before_.empty()) return marks;
+  marks.before = segmenter.Label(segmenter.Place(before_));
+  marks.foresight = MeasureForesight(Pick(marks.before, observed_), outcomes_);
+  if (marks.foresight.share) marks.score.set_foresight(*marks.foresight.share);
+  return marks;
+}
+
+void Exam::MarkSeparation(Marks& marks) const {
+  const auto sample_size = static_cast<size_t>(options_.gate.silhouette_sample);
+  SilhouetteScore silhouette = Silhouette(points_, Pick(marks.now, scored_), {sample_size, seed_});
+  if (!silhouette.mean) return;
+  marks.score.set_silhouette(*silhouette.mean);
+  std::vector<double> fresh, returning;
+  for (size_t i = 0; i < silhouette.rows.size(); ++i) {
+    (snapshot_.rows[scored_[silhouette.rows[i]]].returning ? returning : fresh).push_back(silhouette.values[i]);
+  }
+  if (!fresh.empty()) marks.score.set_new_silhouette(Mean(fresh));
+  if (!returning.empty()) marks.score.set_returning_silhouette(Mean(returning));
+  marks.silhouettes = std::move(silhouette.values);
+}
+
+bool Exam::Grade(std::span<Marks* const> rivals) const {
+  const bool with_foresight = options_.gate.quality == QualityMeasure::kBlend &&
+                              std::ranges::any_of(rivals, [](const Marks* marks) { return marks->foresight.signal; });
+  for (Marks* marks : rivals) {
+    v1::Score& score = marks->score;
+    if (!score.has_silhouette()) continue;
+    score.set_quality(with_foresight ? score.foresight() + kSeparationWeight * score.silhouette() : score.silhouette());
+  }
+  return with_foresight;
+}
+
+v1::Contender Exam::Compare(const Marks& incumbent, const Marks& candidate, bool with_foresight) const {
+  v1::Contender contender;
+  *contender.mutable_score() = candidate.score;
+  const Contingency table = CrossTabulate(Pick(incumbent.now, scored_), Pick(candidate.now, scored_));
+  contender.set_ari(AdjustedRandIndex(table));
+  contender.set_med(MinimumErrorDistance(table));
+  contender.set_nmed(NormalisedMinimumErrorDistance(table));
+  const double separation_error = PairedError(candidate.silhouettes, incumbent.silhouettes);
+  const double foresight_error = PairedError(candidate.foresight.parts, incumbent.foresight.parts);
+  contender.set_gain_error(with_foresight ? std::hypot(foresight_error, kSeparationWeight * separation_error)
+                                          : separation_error);
+  return contender;
+}
+
+void Exam::Count(v1::Verdict& verdict) const {
+  const auto returning = std::ranges::count_if(scored_, [&](size_t row) { return snapshot_.rows[row].returning; });
+  verdict.set_customers(snapshot_.customers);
+  verdict.set_returning_customers(returning);
+  verdict.set_new_customers(std::ssize(scored_) - returning);
+  verdict.set_inactive_customers(std::ssize(now_) - std::ssize(scored_));
+  verdict.set_silhouette_sample(std::min<int64_t>(std::ssize(scored_), options_.gate.silhouette_sample));
+}
+
+void MeasureDrift(History snapshots, const TrainOptions& options, v1::Verdict& verdict) {
+  if (snapshots.size() < 2) return;
+  // Totals and tenure grow in the steadiest of populations, so by default only behaviour is watched.
+  const std::vector<Measure> watched =
+      AlgorithmNamed(options.algorithm).published_gate
+          ? options.features
+          : std::vector<Measure>{kRecencyDays, kAvgSpending, kFreq30d,    kSpend30d,    kAvgGapDays,
+                                 kRefundRate,  kCancelRate,  kNoShowRate, kAvgDuration, kAvgLeadDays};
+  const auto columns = [&](const Snapshot& snapshot) {
+    std::vector<std::vector<double>> values(watched.size());
+    for (const Features& customer : FeaturesNow(snapshot, options.gate.drift_sample, options.window_local)) {
+      if (options.window_local && customer[kFrequency] == 0) continue;
+      const Measures measures = MeasuresOf(customer);
+      for (size_t i = 0; i < watched.size(); ++i) {
+        values[i].push_back(std::log(1 + static_cast<float>(std::max(0.0, measures[watched[i]]))));
+      }
+    }
+    return values;
+  };
+  std::vector<std::vector<double>> earlier = columns(*snapshots[snapshots.size() - 2]);
+  std::vector<std::vector<double>> later = columns(*snapshots.back());
+  for (size_t i = 0; i < watched.size(); ++i) {
+    if (Mean(earlier[i]) == 0 && Mean(later[i]) == 0) continue;
+    const Drift drift = MeasureDrift(std::move(earlier[i]), std::move(later[i]));
+    v1::FeatureDrift& entry = *verdict.add_drift();
+    entry.set_feature(std::string(MeasureName(watched[i])));
+    entry.set_kolmogorov_smirnov(drift.ks);
+    entry.set_wasserstein(drift.scaled_wasserstein);
+    entry.set_kullback_leibler(drift.kl);
+    entry.set_alarm(drift.alarm);
+    if (drift.alarm) verdict.set_drift_alarm(true);
+  }
+}
+
+}  // namespace segue
