@@ -14,8 +14,8 @@ std::string Silhouette(const v1::Score& score) {
 
 std::string Standing(const v1::Verdict& verdict) {
   const v1::Score& score = verdict.deployed();
-  std::string text = fmt::format("{} segment{}, silhouette {}", score.segments(), score.segments() == 1 ? "" : "s",
-                                 Silhouette(score));
+  std::string text =
+      fmt::format("{} segment{}, silhouette {}", score.segments(), score.segments() == 1 ? "" : "s", Silhouette(score));
   if (!verdict.outcome().empty()) {
     text += fmt::format(", explaining {:.1f}% of this window's {}", 100 * score.foresight(), verdict.outcome());
   }
@@ -23,8 +23,8 @@ std::string Standing(const v1::Verdict& verdict) {
 }
 
 std::string Comparison(const v1::Verdict& verdict, const v1::Contender& best) {
-  std::string text = fmt::format("the {} candidate ({}, {} segments) ", best.algorithm(), best.variant(),
-                                 best.score().segments());
+  std::string text =
+      fmt::format("the {} candidate ({}, {} segments) ", best.algorithm(), best.variant(), best.score().segments());
   if (!verdict.outcome().empty()) {
     text += fmt::format("explains {:.1f}% of this window's {} against {:.1f}%, ", 100 * best.score().foresight(),
                         verdict.outcome(), 100 * verdict.incumbent().foresight());

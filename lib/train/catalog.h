@@ -15,7 +15,8 @@ namespace segue {
 // Every model deployed so far. Models are never edited: each change of what is served is a new one.
 class Catalog {
  public:
-  explicit Catalog(std::vector<v1::Model> models = {}) : models_(std::move(models)) {}
+  Catalog() = default;
+  explicit Catalog(std::vector<v1::Model> models) : models_(std::move(models)) {}
 
   // Null if there is none. Valid until the next Deploy.
   const v1::Model* current() const { return models_.empty() ? nullptr : &models_.back(); }

@@ -31,7 +31,9 @@ struct Sizes {
   double total = 0;
 };
 
-bool Has(const v1::Model& model, SegmentId id) { return std::ranges::count(model.segments(), id, &v1::Segment::id) > 0; }
+bool Has(const v1::Model& model, SegmentId id) {
+  return std::ranges::count(model.segments(), id, &v1::Segment::id) > 0;
+}
 
 using Group = std::vector<const v1::Segment*>;
 

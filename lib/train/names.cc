@@ -56,7 +56,8 @@ Traits TraitsOf(const v1::Profile& segment, const v1::Profile& population, doubl
     claim("big", spent, big, kOpen);
     claim("low", spent, -kOpen, std::min(money.lower_quartile(), money.median() / 1.5));
   }
-  for (const auto& [trait, rate] : {std::pair("no-shows", kNoShowRate), {"cancellers", kCancelRate}, {"returners", kRefundRate}}) {
+  for (const auto& [trait, rate] :
+       {std::pair("no-shows", kNoShowRate), {"cancellers", kCancelRate}, {"returners", kRefundRate}}) {
     claim(trait, own(rate).mean(), std::max(0.35, 1.5 * all(rate).mean()), kOpen);
   }
   return traits;
@@ -90,7 +91,8 @@ std::vector<Name> PlainNames(const Traits& traits, bool buys) {
   const Name by_habit = name(habit == "regular" ? "regulars" : habit + " " + people, {habit});
   if (!trouble.empty()) return {name(trouble, {trouble}), name(habit + " " + trouble, {habit, trouble})};
   const Name newcomers = name("customers", {});
-  if (value.empty()) return timing == "new" && habit == "one-time" ? std::vector{newcomers, by_habit} : std::vector{by_habit};
+  if (value.empty())
+    return timing == "new" && habit == "one-time" ? std::vector{newcomers, by_habit} : std::vector{by_habit};
   const Name full = name(habit + " " + value + " spenders", {habit, value});
   if (timing == "new") return {name(value + " spenders", {value}), full};
   if (habit == "one-time") return {full};

@@ -81,9 +81,10 @@ Axes BehaviourAxes(std::span<const Features> customers) {
 Axes ReferenceAxes(History snapshots, const v1::Segmenter* incumbent, const TrainOptions& options) {
   if (incumbent != nullptr && incumbent->reference_axes() &&
       (incumbent->local_window_ms() > 0) == options.window_local &&
-      std::ranges::all_of(incumbent->axes(), [&](const v1::Axis& axis) {
-        return std::ranges::count(options.features, MeasureNamed(axis.feature())) > 0;
-      }) &&
+      std::ranges::all_of(incumbent->axes(),
+                          [&](const v1::Axis& axis) {
+                            return std::ranges::count(options.features, MeasureNamed(axis.feature())) > 0;
+                          }) &&
       (options.scaling != Scaling::kLog || incumbent->axes_size() == options.features.size())) {
     return incumbent->axes();
   }

@@ -9,9 +9,9 @@
 namespace segue {
 namespace {
 
-constexpr auto kProfiled = std::to_array<Measure>({kRecencyDays, kVisits, kFrequency, kMonetary, kAvgSpending,
-                                                   kTenureDays, kAvgGapDays, kRefundRate, kNumAppointments,
-                                                   kCancelRate, kNoShowRate, kAvgLeadDays});
+constexpr auto kProfiled =
+    std::to_array<Measure>({kRecencyDays, kVisits, kFrequency, kMonetary, kAvgSpending, kTenureDays, kAvgGapDays,
+                            kRefundRate, kNumAppointments, kCancelRate, kNoShowRate, kAvgLeadDays});
 // Quartiles are of a group's first customers, who are a fair sample of it; means are of all.
 constexpr size_t kQuartileSample = 400;
 

@@ -1,0 +1,1 @@
+segue_test(train segue_features segue_train)
