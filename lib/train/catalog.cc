@@ -78,7 +78,7 @@ absl::StatusOr<v1::Model> Catalog::RolledBack(uint64_t version) const {
   }
   v1::Model model = *target;
   ApplyOperatorNames(model);
-  RecordLineage(latest, FlowsBack({target, &latest + 1}), model);
+  RecordLineage(latest, FlowsBack(std::span(models_).subspan(target - models_.data())), model);
   return model;
 }
 

@@ -40,12 +40,15 @@ class Shop {
   History Next() {
     auto snapshot = std::make_shared<Snapshot>(Snapshot{now_, now_ + kWindow, std::ssize(customers_)});
     for (size_t number = 0; number < customers_.size(); ++number) {
-      auto& [habit, ledger] = customers_[number];
+      const Habit habit = customers_[number].habit;
+      Ledger& ledger = customers_[number].ledger;
       const auto wait = [&] { return -std::log(1 - random_.Uniform()) / habit.orders_per_window; };
-      for (double at = ledger.empty() ? random_.Uniform() : wait(); at < 1; at += wait()) {
+      double at = ledger.empty() ? random_.Uniform() : wait();
+      while (at < 1) {
         const double amount = habit.basket * std::exp(0.2 * random_.Normal()) * kMoneyUnit;
         ledger.Add(Fact(now_ + static_cast<Duration>(at * kWindow), EventKind::kPurchase, ++orders_, 0,
                         static_cast<Money>(amount)));
+        at += wait();
       }
       snapshot->rows.push_back(SnapshotRowOf(Hash(number), ledger, now_, AsOf::Before(now_ + kWindow), Calendar()));
     }
