@@ -1,3 +1,3 @@
-find_package(ZLIB REQUIRED)
-find_package(simdjson REQUIRED)
-segue_library(input segue_base segue_settings segue_proto simdjson::simdjson ZLIB::ZLIB)
+pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
+find_package(simdjson REQUIRED GLOBAL)
+segue_library(input segue_base segue_settings segue_proto simdjson::simdjson PkgConfig::DEFLATE)

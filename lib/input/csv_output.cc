@@ -9,8 +9,8 @@ namespace {
 bool NeedsGuard(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of('\''), text.size()));
   if (text.empty()) return false;
-  if (text[0] == '-') return text.find_first_not_of("0123456789.", 1) != std::string_view::npos;
-  return text[0] == '=' || text[0] == '+' || text[0] == '@' || text[0] == '\t' || text[0] == '\r';
+  if (text[0] == '-' || text[0] == '+') return text.find_first_not_of("0123456789.", 1) != std::string_view::npos;
+  return text[0] == '=' || text[0] == '@' || text[0] == '\t' || text[0] == '\r';
 }
 
 // Spreadsheets in many countries also split at semicolons and tabs.

@@ -6,7 +6,7 @@
 namespace segue {
 
 // Appends `text` as one CSV field, quoted where needed. Text that a spreadsheet would run as a formula gains a leading
-// apostrophe; plain numbers, negative ones too, stay as they are.
+// apostrophe; plain numbers, with or without a sign, stay as they are.
 void AppendCsvText(std::string_view text, std::string& out);
 
 // The text of a field without the apostrophe that AppendCsvText may have added.

@@ -35,6 +35,7 @@ struct FileReport {
 
 struct EventFiles {
   std::vector<Event> events;  // stably sorted by time
+  std::string currency;       // of the amounts; empty if neither the settings nor the files name one
   std::vector<FileReport> reports;
   std::vector<std::string> warnings;
   std::vector<std::unique_ptr<char[]>> id_bytes;  // what the events' customer ids point into

@@ -77,4 +77,9 @@ void Declare(SettingsTable& table, InputOptions& options) {
                "A file with a greater share of unusable rows is an error.");
 }
 
+absl::Status Validate(const InputOptions& options) {
+  if (options.currency.empty() ? options.rates.empty() : options.currency.size() == 3) return absl::OkStatus();
+  return absl::InvalidArgumentError("set input.currency to the code, such as EUR, that input.rates converts into");
+}
+
 }  // namespace segue

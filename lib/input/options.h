@@ -29,4 +29,7 @@ struct InputOptions {
 
 void Declare(SettingsTable& table, InputOptions& options);
 
+// Checks what no single setting shows.
+absl::Status Validate(const InputOptions& options);
+
 }  // namespace segue

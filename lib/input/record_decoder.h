@@ -35,6 +35,11 @@ class RecordDecoder {
                       std::vector<Event>& events);
   absl::Status Decode(const v1::Event& message, std::vector<Event>& events);
 
+  // The currency of the amounts: input.currency, or else the first one that a record named. Records in another one
+  // are converted or rejected. Whoever stores the events should store this too, and set it after a restart.
+  const std::string& currency() const;
+  void set_currency(std::string currency);
+
  private:
   class Impl;
   explicit RecordDecoder(std::unique_ptr<Impl> impl);

@@ -1,0 +1,1 @@
+segue_test(input segue_input)
