@@ -1,0 +1,1 @@
+segue_library(synth segue_base segue_settings)
