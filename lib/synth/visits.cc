@@ -44,7 +44,7 @@ void PlaceOrder(const Visit& visit, int max_lines, Random& random, std::vector<S
   const int lines =
       std::min(max_lines, 1 + static_cast<int>((visit.habits.lines - 1) * 2 * random.Uniform() + random.Uniform()));
   SynthEvent event{.time = visit.midnight + TimeOfDay(random), .customer = visit.customer, .visit = visit.number};
-  for (; event.step < lines; ++event.step) {
+  for (int line = 0; line < lines; ++line, ++event.step) {
     event.amount = Price(visit.typical_spend / lines, 0.7, random);
     event.category = Category(kShopCategories, visit.habits, random);
     events.push_back(event);
