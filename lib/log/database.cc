@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include "base/status.h"
+#include "log/scrubbing_vfs.h"
 
 namespace segue {
 
@@ -18,8 +19,8 @@ bool Database::Row::IsNull(int column) const { return sqlite3_column_type(statem
 
 absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path) {
   std::unique_ptr<Database> database(new Database(path));
-  RETURN_IF_ERROR(database->Check(
-      sqlite3_open_v2(path.c_str(), &database->connection_, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr)));
+  RETURN_IF_ERROR(database->Check(sqlite3_open_v2(path.c_str(), &database->connection_,
+                                                  SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, ScrubbingVfs())));
   sqlite3_busy_timeout(database->connection_, 5000);
   return database;
 }

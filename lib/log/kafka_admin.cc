@@ -72,7 +72,7 @@ absl::Status Admin::EnsureTopics(const std::vector<TopicSpec>& topics) const {
   std::vector<const TopicSpec*> created;
   for (const TopicSpec& spec : topics) {
     RETURN_IF_ERROR(Patiently([&](int timeout) {
-      ASSIGN_OR_RETURN(const Shape shape, ShapeOf(spec.name, timeout));
+      ASSIGN_OR_RETURN(const Client::Shape shape, client_->LookUp(spec.name, timeout));
       if (shape.partitions == 0) {
         created.push_back(&spec);
         return Create(spec, shape.brokers, timeout);
@@ -96,7 +96,7 @@ absl::Status Admin::EnsureTopics(const std::vector<TopicSpec>& topics) const {
 absl::StatusOr<std::vector<OffsetRange>> Admin::Offsets(const std::string& topic) const {
   std::vector<OffsetRange> ranges;
   RETURN_IF_ERROR(Patiently([&](int timeout) {
-    ASSIGN_OR_RETURN(const Shape shape, ShapeOf(topic, timeout));
+    ASSIGN_OR_RETURN(const Client::Shape shape, client_->LookUp(topic, timeout));
     if (shape.partitions == 0) return NoSuchTopic(topic);
     ASSIGN_OR_RETURN(const PartitionList starts, Bounds(topic, shape.partitions, RD_KAFKA_OFFSET_BEGINNING, timeout));
     ASSIGN_OR_RETURN(const PartitionList ends, Bounds(topic, shape.partitions, RD_KAFKA_OFFSET_END, timeout));
@@ -174,20 +174,6 @@ absl::StatusOr<Admin::Event> Admin::Call(const std::string& action, int timeout,
   if (!reply) return client_->Check(RD_KAFKA_RESP_ERR__TIMED_OUT, action);
   RETURN_IF_ERROR(client_->Check(rd_kafka_event_error(reply.get()), action, rd_kafka_event_error_string(reply.get())));
   return reply;
-}
-
-absl::StatusOr<Admin::Shape> Admin::ShapeOf(const std::string& topic, int timeout) const {
-  rd_kafka_topic_t* handle = client_->Topic(topic);
-  if (handle == nullptr) return absl::InvalidArgumentError("\"" + topic + "\" is not a valid topic name");
-  const rd_kafka_metadata_t* raw = nullptr;
-  const std::string action = "look up the topic " + topic;
-  RETURN_IF_ERROR(client_->Check(rd_kafka_metadata(client_->get(), 0, handle, &raw, timeout), action));
-  const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(raw);
-  if (metadata->topic_cnt != 1 || metadata->broker_cnt == 0) return client_->Check(RD_KAFKA_RESP_ERR__PARTIAL, action);
-  if (metadata->topics[0].err != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) {
-    RETURN_IF_ERROR(client_->Check(metadata->topics[0].err, action));
-  }
-  return Shape{metadata->topics[0].partition_cnt, metadata->broker_cnt};
 }
 
 absl::Status Admin::Create(const TopicSpec& spec, int brokers, int timeout) const {

@@ -28,15 +28,9 @@ class Admin {
   using Event = Owned<rd_kafka_event_t, rd_kafka_event_destroy>;
   using Request = absl::FunctionRef<void(const rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>;
 
-  struct Shape {
-    int partitions = 0;  // zero for a missing topic
-    int brokers = 0;
-  };
-
   explicit Admin(std::shared_ptr<Client> client) : client_(std::move(client)) {}
   absl::Status Patiently(absl::FunctionRef<absl::Status(int)> attempt) const;
   absl::StatusOr<Event> Call(const std::string& action, int timeout, Request request) const;
-  absl::StatusOr<Shape> ShapeOf(const std::string& topic, int timeout) const;
   absl::Status Create(const TopicSpec& spec, int brokers, int timeout) const;
   absl::Status CheckSettings(const TopicSpec& spec, int timeout) const;
   absl::StatusOr<PartitionList> Bounds(const std::string& topic, int partitions, int64_t which, int timeout) const;

@@ -158,6 +158,20 @@ rd_kafka_topic_t* Client::Topic(const std::string& name) {
   return topic.get();
 }
 
+absl::StatusOr<Client::Shape> Client::LookUp(const std::string& topic, int timeout) {
+  rd_kafka_topic_t* handle = Topic(topic);
+  if (handle == nullptr) return absl::InvalidArgumentError("\"" + topic + "\" is not a valid topic name");
+  const rd_kafka_metadata_t* raw = nullptr;
+  const std::string action = "look up the topic " + topic;
+  RETURN_IF_ERROR(Check(rd_kafka_metadata(get(), 0, handle, &raw, timeout), action));
+  const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(raw);
+  if (metadata->topic_cnt != 1 || metadata->broker_cnt == 0) return Check(RD_KAFKA_RESP_ERR__PARTIAL, action);
+  if (metadata->topics[0].err != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) {
+    RETURN_IF_ERROR(Check(metadata->topics[0].err, action));
+  }
+  return Shape{metadata->topics[0].partition_cnt, metadata->broker_cnt};
+}
+
 absl::Status Client::Check(rd_kafka_resp_err_t code, const std::string& action, const char* detail) const {
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return absl::OkStatus();
   std::string text = fmt::format("cannot {} on Kafka at {}: {}", action, cluster_.options.brokers,

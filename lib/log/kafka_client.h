@@ -54,6 +54,11 @@ class Deadline {
 // One librdkafka handle. Thread-safe.
 class Client {
  public:
+  struct Shape {
+    int partitions = 0;  // zero for a missing topic
+    int brokers = 0;
+  };
+
   // `prepare` may add callbacks.
   static absl::StatusOr<std::shared_ptr<Client>> Open(const Cluster& cluster, rd_kafka_type_t type,
                                                       const Properties& properties,
@@ -64,6 +69,8 @@ class Client {
   const Cluster& cluster() const { return cluster_; }
   // Lives as long as the client. Null when the name is invalid.
   rd_kafka_topic_t* Topic(const std::string& name);
+  // Asks a broker, for at most `timeout` milliseconds.
+  absl::StatusOr<Shape> LookUp(const std::string& topic, int timeout);
 
   // The failure of `action`. For an outage it adds the last complaint from the connection, or becomes Cancelled.
   absl::Status Check(rd_kafka_resp_err_t code, const std::string& action, const char* detail = nullptr) const;

@@ -1,6 +1,7 @@
 #include "log/kafka_consumer.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/status.h"
@@ -39,6 +40,14 @@ absl::StatusOr<std::unique_ptr<Reader>> OpenReader(const Cluster& cluster, const
   // librdkafka wants a group's name even though nobody joins it. The topic's name keeps it under the same ACL prefix.
   const std::string group = (from.empty() ? "segue" : from[0].partition.topic) + ".readers";
   ASSIGN_OR_RETURN(auto consumer, Consumer::Open(cluster, {{"group.id", group}}, absl::StatusCode::kOutOfRange));
+  // Following a partition whose leader is not yet known costs half a second.
+  std::set<std::string> topics;
+  for (const Position& position : from) topics.insert(position.partition.topic);
+  for (const std::string& topic : topics) {
+    const absl::Status found = consumer->client().LookUp(topic, 500).status();
+    if (absl::IsUnavailable(found) || absl::IsCancelled(found)) break;
+    RETURN_IF_ERROR(found);
+  }
   RETURN_IF_ERROR(consumer->Follow(from));
   return std::make_unique<KafkaReader>(std::move(consumer));
 }

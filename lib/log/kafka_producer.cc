@@ -80,7 +80,7 @@ class Producer {
 
   absl::StatusOr<std::shared_ptr<Shipment>> Send(std::vector<Message> messages, const Deadline& deadline) {
     RETURN_IF_ERROR(CheckSizes(messages));
-    const auto shipment = std::make_shared<Shipment>();
+    auto shipment = std::make_shared<Shipment>();
     shipment->awaited = messages.size();
     shipment->offsets.resize(messages.size());
     shipment->messages = std::move(messages);

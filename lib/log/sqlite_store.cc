@@ -11,6 +11,7 @@
 #include "base/status.h"
 #include "log/database.h"
 #include "log/rules.h"
+#include "log/scrubbing_vfs.h"
 
 namespace segue {
 namespace {
@@ -45,7 +46,9 @@ absl::Status Prepare(Database& database, const std::string& path) {
     return absl::FailedPreconditionError(fmt::format(
         "{} has format version {}, and this release reads up to {}: upgrade Segue", path, version, kFormatVersion));
   }
-  if (tables == 0) RETURN_IF_ERROR(database.RunScript("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL"));
+  RETURN_IF_ERROR(
+      database.RunScript(fmt::format("PRAGMA page_size = {}; PRAGMA max_page_count = {}", kPageBytes, kMaxPages)));
+  if (tables == 0) RETURN_IF_ERROR(database.RunScript("PRAGMA auto_vacuum = INCREMENTAL"));
   RETURN_IF_ERROR(database.RunScript(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
       "PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -16384"));

@@ -61,6 +61,14 @@ def classpath() -> str:
     return f"{folder}/*"
 
 
+def java(*arguments: str, fast: bool = False) -> list[str]:
+    """The command that runs one of Kafka's programs."""
+    tuning = ["-Xmx1g"] if fast else ["-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+    logger = "-Dorg.slf4j.simpleLogger"
+    quiet = [f"{logger}.defaultLogLevel=warn", f"{logger}.log.kafka.server.KafkaRaftServer=info"]
+    return ["java", *tuning, *quiet, "-Djava.net.preferIPv4Stack=true", "-cp", classpath(), *arguments]
+
+
 def free_ports(count: int) -> list[int]:
     with ExitStack() as stack:
         return [stack.enter_context(socket.create_server((HOST, 0))).getsockname()[1] for _ in range(count)]
@@ -97,7 +105,7 @@ class Broker:
         self.sasl_address = self._addresses["SASL_SSL"]
         self._listeners = names if secure else names[:2]
         self._secure = secure
-        self._tuning = ["-Xmx1g"] if fast else ["-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+        self._fast = fast
         self._settings = settings or {}
         self.process: subprocess.Popen[bytes] | None = None
 
@@ -125,12 +133,10 @@ class Broker:
             arguments = ["format", "--config", str(config), "--cluster-id", "c2VndWUtbG9jYWwtdGVzdA"]
             if self._secure:
                 arguments += ["--add-scram", f"SCRAM-SHA-256=[name={SASL_USER},password={SASL_PASSWORD}]"]
-            subprocess.run(self.java("kafka.tools.StorageTool", *arguments), check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(java("kafka.tools.StorageTool", *arguments), check=True, stdout=subprocess.DEVNULL)
         with open(self.output, "wb") as output:
             # setpriv ends the broker if this process is killed.
-            command = ["setpriv", "--pdeathsig", "KILL", *self.java("kafka.Kafka", str(config))]
-            announce = "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info"
-            command.insert(command.index("java") + 1, announce)
+            command = ["setpriv", "--pdeathsig", "KILL", *java("kafka.Kafka", str(config), fast=self._fast)]
             self.process = subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True)
         deadline = time.monotonic() + 240
         while "Kafka Server started" not in (text := self.output.read_text(errors="replace")):
@@ -143,11 +149,6 @@ class Broker:
 
     def kill(self) -> None:
         self._end(signal.SIGKILL)
-
-    def java(self, main_class: str, *arguments: str) -> list[str]:
-        """The command that runs one of Kafka's programs."""
-        quiet = ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Djava.net.preferIPv4Stack=true"]
-        return ["java", *self._tuning, *quiet, "-cp", classpath(), main_class, *arguments]
 
     def environment(self) -> dict[str, str]:
         """Tells a test program where the broker is."""
@@ -215,7 +216,10 @@ def main() -> int:
     parser.add_argument("--secure", action="store_true", help="add TLS, mutual TLS and SASL listeners on free ports")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a Kafka broker setting")
     parser.add_argument("--exec", nargs=argparse.REMAINDER, help="run a command with SEGUE_TEST_KAFKA set, then stop")
+    parser.add_argument("--tool", nargs=argparse.REMAINDER, help="run one of Kafka's own tools, named by class")
     args = parser.parse_args()
+    if args.tool:
+        return subprocess.run(java(*args.tool), check=False).returncode
     port = args.port if args.port is not None else 0 if args.exec else 9092
     settings = {key: value for key, _, value in (setting.partition("=") for setting in args.set)}
     signal.signal(signal.SIGTERM, signal.default_int_handler)
