@@ -15,16 +15,11 @@ constexpr int kMoneyDigits = 6;
 static_assert(kMoneyUnit == 1'000'000);
 
 // A database's null is no amount, but NaN is a wrong one.
-bool IsNull(const Cell& cell) {
+inline bool IsNull(const Cell& cell) {
   return cell.empty() || cell.text == "NULL" || cell.text == "null" || cell.text == "\\N";
 }
 
-Cell Replaced(const Cell& cell, const Source& source) {
-  for (const auto& [from, to] : source.table) {
-    if (from == "*" || EqualsIgnoringCase(from, cell.text)) return {to};
-  }
-  return cell;
-}
+constexpr Cell kNoCell;
 
 }  // namespace
 
@@ -34,12 +29,22 @@ EventBuilder::EventBuilder(const InputOptions& options, const Calendar& calendar
       ignored_(options.ignore_customers.begin(), options.ignore_customers.end()),
       from_file_(style != nullptr) {}
 
-inline Cell EventBuilder::Get(Field field) const {
+inline const Cell& EventBuilder::Get(Field field) {
   const Source& source = mapping_->sources[field];
-  if (source.column < 0) return {source.constant};
-  Cell cell = cells_[source.column];
+  if (source.column < 0) return source.constant.empty() ? kNoCell : Rewritten(field);
+  const Cell& cell = cells_[source.column];
+  return IsTrimmed(cell.text) && source.table.empty() ? cell : Rewritten(field);
+}
+
+const Cell& EventBuilder::Rewritten(Field field) {
+  const Source& source = mapping_->sources[field];
+  Cell& cell = rewritten_[field];
+  cell = source.column < 0 ? Cell{source.constant} : cells_[source.column];
   cell.text = Trim(cell.text);
-  return source.table.empty() ? cell : Replaced(cell, source);
+  for (const auto& [from, to] : source.table) {
+    if (from == "*" || EqualsIgnoringCase(from, cell.text)) return cell = {to};
+  }
+  return cell;
 }
 
 absl::Status EventBuilder::Build(const Mapping& mapping, std::span<const Cell> cells, std::vector<Event>& events,
@@ -54,7 +59,7 @@ absl::Status EventBuilder::Build(const Mapping& mapping, std::span<const Cell> c
     event.revision = change->revision;
     if (event.id == 0) event.id = change->id;
   }
-  if (const Cell cell = Get(kRevision); !cell.empty()) {
+  if (const Cell& cell = Get(kRevision); !cell.empty()) {
     ParsedNumber number;
     RETURN_IF_ERROR(values_.ReadNumber(kRevision, cell, number));
     event.revision = std::max<int64_t>(RoundedProduct(number.value, kOne, 0, INT64_MAX - 1).value_or(0), 0) + 1;
@@ -73,21 +78,21 @@ absl::Status EventBuilder::Build(const Mapping& mapping, std::span<const Cell> c
   }
   RETURN_IF_ERROR(ReadTime(kTime, event.time));
   RETURN_IF_ERROR(ReadTime(kScheduledAt, event.scheduled_at));
-  if (const Cell cell = Get(kDurationMinutes); cell.type != Cell::kText || !IsMissing(cell.text)) {
+  if (const Cell& cell = Get(kDurationMinutes); cell.type != Cell::kText || !IsMissing(cell.text)) {
     RETURN_IF_ERROR(values_.ReadMinutes(cell, event.duration_minutes));
   }
   const bool is_appointment = mapping.sources[kOutcome].mapped() && event.kind < EventKind::kErase;
   return is_appointment ? AppendAppointment(event, events) : AppendEvent(event, events);
 }
 
-inline absl::Status EventBuilder::ReadCustomer(Event& event) const {
+inline absl::Status EventBuilder::ReadCustomer(Event& event) {
   RETURN_IF_ERROR(ReadIdentifier(kCustomerId, Get(kCustomerId), event.customer_id));
   return event.customer_id.empty() ? no_customer_ : absl::OkStatus();
 }
 
-inline absl::Status EventBuilder::ReadNames(Event& event) const {
+inline absl::Status EventBuilder::ReadNames(Event& event) {
   const auto read = [this](Field field, auto& hash) {
-    const Cell cell = Get(field);
+    const Cell& cell = Get(field);
     if (cell.empty()) return absl::OkStatus();
     std::string_view name;
     absl::Status status = ReadIdentifier(field, cell, name);
@@ -99,7 +104,7 @@ inline absl::Status EventBuilder::ReadNames(Event& event) const {
   return read(kCategory, event.category);
 }
 
-inline absl::Status EventBuilder::ReadKind(Field field, EventKind& kind) const {
+inline absl::Status EventBuilder::ReadKind(Field field, EventKind& kind) {
   const std::string_view word = Get(field).text;
   if (word.empty()) return absl::OkStatus();
   if (const std::optional<EventKind> named = KindNamed(word); named && (field == kKind || named < EventKind::kErase)) {
@@ -115,22 +120,21 @@ inline absl::Status EventBuilder::ReadKind(Field field, EventKind& kind) const {
 }
 
 inline absl::Status EventBuilder::ReadTime(Field field, Timestamp& time) {
-  const Cell cell = Get(field);
+  const Cell& cell = Get(field);
   time = kNever;
-  if (cell.type == Cell::kText && (cell.text.empty() || (cell.text.size() < 10 && IsMissing(cell.text)))) {
+  if (cell.type == Cell::kText && IsMissing(cell.text)) {
     return absl::OkStatus();
   }
   const int column = mapping_->sources[field].time_column;
-  return values_.ReadTime(field, cell, column < 0 ? Cell{} : Cell{Trim(cells_[column].text)}, time);
+  return values_.ReadTime(field, cell, column < 0 ? "" : Trim(cells_[column].text), time);
 }
 
 absl::Status EventBuilder::ReadAmount(Event& event) {
   if (!mapping_->amount_problem.ok()) return mapping_->amount_problem;
   ParsedNumber quantity{.value = kOne};
-  if (const Cell cell = Get(kQuantity); !IsNull(cell)) RETURN_IF_ERROR(values_.ReadNumber(kQuantity, cell, quantity));
-  Field field = kAmount;
-  Cell cell = Get(field);
-  if (IsNull(cell)) cell = Get(field = kUnitPrice);
+  if (const Cell& cell = Get(kQuantity); !IsNull(cell)) RETURN_IF_ERROR(values_.ReadNumber(kQuantity, cell, quantity));
+  const Field field = IsNull(Get(kAmount)) ? kUnitPrice : kAmount;
+  const Cell& cell = Get(field);
   ParsedNumber money;
   if (IsNull(cell)) {
     ++purchases_without_amount;
@@ -144,11 +148,11 @@ absl::Status EventBuilder::ReadAmount(Event& event) {
   if (!amount) return absl::InvalidArgumentError("bad_amount: the amount is above a million million");
   event.amount = std::abs(*amount);
   std::string_view currency = Get(kCurrency).text;
-  if (currency.empty() || IsMissing(currency)) currency = money.currency;
+  if (IsMissing(currency)) currency = money.currency;
   return currency.empty() ? absl::OkStatus() : values_.Convert(currency, event.amount);
 }
 
-inline absl::Status EventBuilder::AppendEvent(Event event, std::vector<Event>& events) {
+inline absl::Status EventBuilder::AppendEvent(Event& event, std::vector<Event>& events) {
   if (event.time == kNever) {
     const bool took_place = event.kind == EventKind::kCompleted || event.kind == EventKind::kNoShow;
     const bool is_sale = event.kind <= EventKind::kRefund;

@@ -44,13 +44,14 @@ class EventBuilder {
   int64_t purchases_without_amount = 0;
 
  private:
-  Cell Get(Field field) const;
-  absl::Status ReadCustomer(Event& event) const;
-  absl::Status ReadNames(Event& event) const;
-  absl::Status ReadKind(Field field, EventKind& kind) const;
+  const Cell& Get(Field field);
+  const Cell& Rewritten(Field field);
+  absl::Status ReadCustomer(Event& event);
+  absl::Status ReadNames(Event& event);
+  absl::Status ReadKind(Field field, EventKind& kind);
   absl::Status ReadTime(Field field, Timestamp& time);
   absl::Status ReadAmount(Event& event);
-  absl::Status AppendEvent(Event event, std::vector<Event>& events);
+  absl::Status AppendEvent(Event& event, std::vector<Event>& events);
   absl::Status AppendAppointment(Event booking, std::vector<Event>& events);
   Timestamp SlotEnd(const Event& event) const;
 
@@ -61,6 +62,7 @@ class EventBuilder {
   absl::Status no_customer_ = absl::NotFoundError("no_customer: the customer id is empty");
   const Mapping* mapping_ = nullptr;
   std::span<const Cell> cells_;
+  std::array<Cell, kFieldCount> rewritten_;  // constants, and cells that were trimmed or translated
 };
 
 }  // namespace segue::input

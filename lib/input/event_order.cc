@@ -1,6 +1,7 @@
 #include "input/event_order.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -15,17 +16,17 @@ namespace {
 constexpr size_t kMinEventsPerThread = 50'000;
 constexpr uint32_t kRepeated = UINT32_MAX;
 
+// Has the system supply a vector's spare capacity on every core at once, which is faster than page by page. It is
+// only a hint.
 template <typename T>
-void Reserve(size_t capacity, std::vector<T>& items) {
-  constexpr uintptr_t kPage = 4096;
-  std::vector<T> larger;
-  larger.reserve(capacity);
-  if (capacity * sizeof(T) > 1024 * kPage) {
-    char* bytes = reinterpret_cast<char*>(larger.data());
-    madvise(bytes - reinterpret_cast<uintptr_t>(bytes) % kPage, capacity * sizeof(T), MADV_HUGEPAGE);
-  }
-  larger.assign(items.begin(), items.end());
-  items = std::move(larger);
+void PrepareMemory(std::vector<T>& items) {
+  const size_t page = getpagesize();
+  const size_t pages = items.capacity() * sizeof(T) / page;
+  const size_t parts = items.capacity() < kMinEventsPerThread ? 0 : ThreadCount();
+  char* start = reinterpret_cast<char*>(items.data()) - reinterpret_cast<uintptr_t>(items.data()) % page;
+  InParallel(parts, [&](size_t part) {
+    madvise(start + pages / parts * part * page, pages / parts * page, MADV_POPULATE_WRITE);
+  });
 }
 
 struct SortKey {
@@ -38,7 +39,8 @@ void RadixSort(uint64_t max_time, std::vector<SortKey>& keys) {
   const int passes = (bits + 11) / 12;
   const int digit_bits = (bits + passes - 1) / passes;
   std::vector<SortKey> sorted;
-  Reserve(keys.size(), sorted);
+  sorted.reserve(keys.size());
+  PrepareMemory(sorted);
   sorted.resize(keys.size());
   std::vector<size_t> starts(size_t{1} << digit_bits);
   for (int shift = 0; shift < bits; shift += digit_bits) {
@@ -49,6 +51,41 @@ void RadixSort(uint64_t max_time, std::vector<SortKey>& keys) {
     for (const SortKey& key : keys) sorted[starts[digit(key)]++] = key;
     keys.swap(sorted);
   }
+}
+
+std::vector<Event> Sorted(std::span<const Event> events) {
+  std::vector<SortKey> keys;
+  keys.reserve(events.size());
+  PrepareMemory(keys);
+  uint64_t earliest = UINT64_MAX;
+  uint64_t latest = 0;
+  for (const Event& event : events) {
+    keys.push_back({static_cast<uint64_t>(event.time - kEarliestTime), keys.size()});
+    earliest = std::min(earliest, keys.back().time);
+    latest = std::max(latest, keys.back().time);
+  }
+  for (SortKey& key : keys) key.time -= earliest;
+  RadixSort(latest - earliest, keys);
+  std::vector<Event> sorted;
+  sorted.reserve(events.size());
+  PrepareMemory(sorted);
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const Event* soon = &events[keys[std::min(i + 16, keys.size() - 1)].index];
+    __builtin_prefetch(soon);
+    __builtin_prefetch(&soon->kind);
+    sorted.push_back(events[keys[i].index]);
+  }
+  return sorted;
+}
+
+// Exports that follow one another are out of order only where they overlap.
+std::span<Event> UnsortedPart(std::span<Event> events) {
+  const auto first = std::ranges::is_sorted_until(events, {}, &Event::time);
+  if (first == events.end()) return {};
+  const auto last = std::ranges::is_sorted_until(events.rbegin(), events.rend(), std::greater(), &Event::time).base();
+  const auto [earliest, latest] = std::ranges::minmax_element(first - 1, last + 1, {}, &Event::time);
+  return {std::ranges::upper_bound(events.begin(), first, earliest->time, {}, &Event::time),
+          std::ranges::lower_bound(last, events.end(), latest->time, {}, &Event::time)};
 }
 
 // How often one row has been seen.
@@ -79,30 +116,14 @@ void NumberMoment(std::span<Event> moment, std::vector<Tally>& table, std::vecto
 
 }  // namespace
 
-void ReserveEvents(size_t capacity, std::vector<Event>& events) { Reserve(capacity, events); }
-
 void SortByTime(std::vector<Event>& events) {
-  if (std::ranges::is_sorted(events, {}, &Event::time)) return;
-  std::vector<SortKey> keys;
-  Reserve(events.size(), keys);
-  uint64_t earliest = UINT64_MAX;
-  uint64_t latest = 0;
-  for (const Event& event : events) {
-    keys.push_back({static_cast<uint64_t>(event.time - kEarliestTime), keys.size()});
-    earliest = std::min(earliest, keys.back().time);
-    latest = std::max(latest, keys.back().time);
+  const std::span<Event> unsorted = UnsortedPart(events);
+  if (unsorted.empty()) return;
+  if (unsorted.size() < events.size() / 2) {
+    std::ranges::copy(Sorted(unsorted), unsorted.begin());
+  } else {
+    events = Sorted(events);
   }
-  for (SortKey& key : keys) key.time -= earliest;
-  RadixSort(latest - earliest, keys);
-  std::vector<Event> sorted;
-  Reserve(events.size(), sorted);
-  for (size_t i = 0; i < keys.size(); ++i) {
-    const Event* soon = &events[keys[std::min(i + 16, keys.size() - 1)].index];
-    __builtin_prefetch(soon);
-    __builtin_prefetch(&soon->kind);
-    sorted.push_back(events[keys[i].index]);
-  }
-  events = std::move(sorted);
 }
 
 std::vector<int64_t> NumberOccurrences(size_t file_count, std::vector<Event>& events) {

@@ -6,9 +6,6 @@
 
 namespace segue::input {
 
-// As vector::reserve, but on huge pages where the system has them, which fill several times faster.
-void ReserveEvents(size_t capacity, std::vector<Event>& events);
-
 // A stable sort in linear time.
 void SortByTime(std::vector<Event>& events);
 

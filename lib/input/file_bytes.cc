@@ -41,7 +41,7 @@ absl::StatusOr<std::shared_ptr<char>> Allocate(size_t capacity) {
   const size_t size = capacity + kPaddingBytes;
   void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) return SystemError();
-  madvise(memory, size, MADV_HUGEPAGE);
+
   return std::shared_ptr<char>(static_cast<char*>(memory), [size](char* bytes) { munmap(bytes, size); });
 }
 

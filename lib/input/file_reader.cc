@@ -7,7 +7,6 @@
 #include <mutex>
 
 #include "base/status.h"
-#include "input/event_order.h"
 #include "input/parallel.h"
 
 namespace segue::input {
@@ -106,7 +105,8 @@ class FileReader {
     std::vector<Event>& events = files_.events;
     if (events.size() + chunk.events.size() > events.capacity()) {
       const size_t expected = chunk.events.size() * (starts_.size() - 1 - pass_.committed);
-      ReserveEvents(std::max(events.size() + 2 * expected, 2 * events.capacity()), events);
+      // Spare capacity costs nothing until it is used, and saves a copy when more files follow.
+      events.reserve(2 * events.size() + expected + std::min<size_t>(4 * expected, 10'000'000));
     }
     events.insert(events.end(), chunk.events.begin(), chunk.events.end());
     std::ranges::move(chunk.id_bytes, std::back_inserter(files_.id_bytes));

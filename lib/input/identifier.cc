@@ -29,12 +29,6 @@ bool IsScientific(std::string_view rest) {
 
 }  // namespace
 
-bool IsMissing(std::string_view text) {
-  constexpr std::string_view kWords[] = {"NULL", "null", "NaN",  "nan", "NaT", "NA", "N/A",       "n/a",
-                                         "#N/A", "<NA>", "None", "\\N", "-",   "",   "undefined", "(null)"};
-  return (text.empty() || !IsDigit(text.back())) && std::ranges::find(kWords, text) != std::end(kWords);
-}
-
 absl::Status ReadIdentifier(Field field, const Cell& cell, std::string_view& id) {
   id = cell.text;
   if (cell.type == Cell::kList) return BadIdentifier(field, id, "is a list");

@@ -64,7 +64,8 @@ bool Unwrap(std::string_view& text, bool& negative, std::string_view& currency) 
       ++signs;
     } else if (ConsumePrefix(text, "+")) {
       ++signs;
-    } else if (currency.empty() && !IsDigit(text.front()) && !(currency = LeadingCurrency(text)).empty()) {
+    } else if (currency.empty() && !IsDigit(text.front()) && !LeadingCurrency(text).empty()) {
+      currency = LeadingCurrency(text);
       text.remove_prefix(currency.size());
     } else if (currency.empty() && !IsDigit(text.back())) {
       currency = TrailingCurrency(text);
@@ -150,6 +151,10 @@ std::optional<int64_t> RoundedProduct(Decimal a, Decimal b, int shift, int64_t l
   if (exponent >= 0) {
     if (size > limit || exponent > static_cast<int>(kMaxDigits)) return std::nullopt;
     size *= kPowersOfTen[exponent];
+  } else if (size <= INT64_MAX / 2 && -exponent <= static_cast<int>(kMaxDigits)) {
+    // The same as below, without the slow wide division.
+    const auto divisor = static_cast<int64_t>(kPowersOfTen[-exponent]);
+    size = (static_cast<int64_t>(size) + divisor / 2) / divisor;
   } else {
     size = (size + (kPowersOfTen[-exponent] >> 1)) / kPowersOfTen[-exponent];
   }

@@ -11,9 +11,15 @@ namespace segue::input {
 std::string_view TrimSlowly(std::string_view text) {
   constexpr std::string_view kNoBreakSpace = "\u00a0";
   const auto blank = [](char letter) { return letter == '\0' || absl::ascii_isspace(letter); };
-  while (!text.empty() && (blank(text.front()) ? (text.remove_prefix(1), true) : ConsumePrefix(text, kNoBreakSpace))) {
-  }
-  while (!text.empty() && (blank(text.back()) ? (text.remove_suffix(1), true) : ConsumeSuffix(text, kNoBreakSpace))) {
+  for (size_t size = 0; !text.empty() && size != text.size();) {
+    size = text.size();
+    if (blank(text.front())) {
+      text.remove_prefix(1);
+    } else if (blank(text.back())) {
+      text.remove_suffix(1);
+    } else if (!ConsumePrefix(text, kNoBreakSpace)) {
+      ConsumeSuffix(text, kNoBreakSpace);
+    }
   }
   return text;
 }

@@ -39,11 +39,13 @@ inline bool ConsumeSuffix(std::string_view& text, std::string_view suffix) {
 
 std::string_view TrimSlowly(std::string_view text);
 
-// Removes white space, no-break spaces and NUL padding from both ends.
-inline std::string_view Trim(std::string_view text) {
+inline bool IsTrimmed(std::string_view text) {
   const auto visible = [](char letter) { return static_cast<signed char>(letter) > ' '; };
-  return text.empty() || (visible(text.front()) && visible(text.back())) ? text : TrimSlowly(text);
+  return text.empty() || (visible(text.front()) && visible(text.back()));
 }
+
+// Removes white space, no-break spaces and NUL padding from both ends.
+inline std::string_view Trim(std::string_view text) { return IsTrimmed(text) ? text : TrimSlowly(text); }
 
 bool IsUtf8(std::string_view text);
 bool EqualsIgnoringCase(std::string_view a, std::string_view b);

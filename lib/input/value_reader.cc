@@ -65,7 +65,7 @@ bool ValueReader::ParseTimeText(std::string_view text, ParsedTime& parsed) const
   return std::ranges::all_of(text, IsDigit);
 }
 
-absl::Status ValueReader::ReadTime(Field field, const Cell& cell, const Cell& time_of_day, Timestamp& time) {
+absl::Status ValueReader::ReadTime(Field field, const Cell& cell, std::string_view time_of_day, Timestamp& time) {
   ParsedTime parsed;
   if (cell.type == Cell::kMillis) {
     parsed = {.millis = static_cast<Timestamp>(std::clamp(cell.number, -1e15, 1e15)), .absolute = true};
@@ -73,8 +73,8 @@ absl::Status ValueReader::ReadTime(Field field, const Cell& cell, const Cell& ti
     return BadTime(field, cell, parsed);
   }
   // A column taken for the time of day may hold the whole time.
-  if (!time_of_day.empty() && !AddTimeOfDay(time_of_day.text, parsed) && !ParseTimeText(time_of_day.text, parsed)) {
-    return Bad("bad_time", field, time_of_day, "is not a time of day such as 15:50 or 3:50 PM");
+  if (!time_of_day.empty() && !AddTimeOfDay(time_of_day, parsed) && !ParseTimeText(time_of_day, parsed)) {
+    return Bad("bad_time", field, {time_of_day}, "is not a time of day such as 15:50 or 3:50 PM");
   }
   time = parsed.absolute || utc_ ? parsed.millis : FromWallClock(parsed.millis);
   if (time >= kEarliestTime && time < kLatestTime) return absl::OkStatus();

@@ -39,7 +39,7 @@ class ValueReader {
   ValueReader(const InputOptions& options, const Calendar& calendar, FileStyle* style);
 
   // `time_of_day` may be empty.
-  absl::Status ReadTime(Field field, const Cell& cell, const Cell& time_of_day, Timestamp& time);
+  absl::Status ReadTime(Field field, const Cell& cell, std::string_view time_of_day, Timestamp& time);
   absl::Status ReadNumber(Field field, const Cell& cell, ParsedNumber& number);
   absl::Status ReadMinutes(Cell cell, uint16_t& minutes);
   // Converts `amount` from `currency`. Without input.currency, the first one named is the only one accepted.

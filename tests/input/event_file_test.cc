@@ -4,6 +4,7 @@
 #include <map>
 #include <random>
 
+#include "input/event_order.h"
 #include "input/reading.h"
 
 namespace segue {
@@ -137,6 +138,21 @@ TEST(EventFile, DatesABookingWithOnlyASlotNoLaterThanTheLastEvent) {
   ASSERT_EQ(Describe(files), "a 2018-05-22 cancellation 0; a 2018-07-31 purchase 5; a 2018-07-31 booking 0");
   EXPECT_EQ(FormatTime(files->events[0].scheduled_at), "2018-05-24T00:00:00Z");
   EXPECT_EQ(FormatTime(files->events[2].scheduled_at), "2019-02-15T11:00:00Z");
+}
+
+TEST(EventFile, SortsLikeAStableSortHoweverMuchIsInOrder) {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 500; ++round) {
+    std::vector<Event> events(random() % 60);
+    for (size_t i = 0; i < events.size(); ++i) {
+      const auto back = static_cast<Duration>(random() % (1 + round % 40) == 0 ? random() % 8 : 0);
+      events[i] = {.time = (static_cast<Timestamp>(i / 2) - back) * (round % 2 ? 1 : kDay), .id = i};
+    }
+    std::vector<Event> expected = events;
+    std::ranges::stable_sort(expected, {}, &Event::time);
+    input::SortByTime(events);
+    ASSERT_TRUE(events == expected) << round;
+  }
 }
 
 // Large enough for several chunks and threads, with quoted lines that look like rows where a chunk starts.
