@@ -124,10 +124,9 @@ absl::Status Admin::Trim(const Partition& partition, int64_t offset) const {
   });
 }
 
-absl::StatusOr<std::vector<Position>> Admin::LastPositions(const std::string& group, const PartitionList& partitions,
-                                                           int timeout) const {
+absl::StatusOr<std::vector<Position>> Admin::LastPositions(const std::string& group, int timeout) const {
   const Owned<rd_kafka_ListConsumerGroupOffsets_t, rd_kafka_ListConsumerGroupOffsets_destroy> query(
-      rd_kafka_ListConsumerGroupOffsets_new(group.c_str(), partitions.get()));
+      rd_kafka_ListConsumerGroupOffsets_new(group.c_str(), nullptr));
   const std::string action = "read the positions of " + group;
   ASSIGN_OR_RETURN(const Event reply, Call(action, timeout, [&](auto* options, auto* queue) {
                      rd_kafka_ListConsumerGroupOffsets(client_->get(), std::array{query.get()}.data(), 1, options,
@@ -136,7 +135,8 @@ absl::StatusOr<std::vector<Position>> Admin::LastPositions(const std::string& gr
   size_t count = 0;
   const auto** groups = rd_kafka_ListConsumerGroupOffsets_result_groups(reply.get(), &count);
   const auto* found = count == 1 ? rd_kafka_group_result_partitions(groups[0]) : nullptr;
-  if (found == nullptr) return client_->Check(RD_KAFKA_RESP_ERR__PARTIAL, action);
+  if (found == nullptr || rd_kafka_group_result_error(groups[0]) != nullptr)
+    return client_->Check(RD_KAFKA_RESP_ERR__PARTIAL, action);
   return PositionsIn(*client_, *found);
 }
 

@@ -20,8 +20,7 @@ class Admin {
 
   // One try each, of at most `timeout` milliseconds. Positions do not wait for open transactions, and their notes are
   // as stored.
-  absl::StatusOr<std::vector<Position>> LastPositions(const std::string& group, const PartitionList& partitions,
-                                                      int timeout) const;
+  absl::StatusOr<std::vector<Position>> LastPositions(const std::string& group, int timeout) const;
   absl::StatusOr<std::vector<std::string>> ClientsOf(const std::string& group, int timeout) const;
 
  private:

@@ -1,6 +1,5 @@
 #include "log/kafka_member.h"
 
-#include <absl/strings/escaping.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,33 +10,14 @@
 
 #include "base/status.h"
 #include "log/kafka_consumer.h"
+#include "log/kafka_positions.h"
 #include "log/kafka_producer.h"
 #include "log/rules.h"
 
 namespace segue::kafka {
 namespace {
 
-// Kafka stores text beside an offset. Ours is "segue1 WRITER NOTE", with the note in base 64.
-constexpr std::string_view kStampFormat = "segue1 ";
-
-struct Stamp {
-  std::string writer;
-  std::string note;
-};
-
-std::string Encode(const Stamp& stamp) {
-  return fmt::format("{}{} {}", kStampFormat, stamp.writer, absl::Base64Escape(stamp.note));
-}
-
-// An operator who moves a group's offsets leaves no stamp.
-Stamp Decode(const std::string& text) {
-  Stamp stamp;
-  if (!text.starts_with(kStampFormat)) return stamp;
-  const size_t gap = text.rfind(' ');
-  stamp.writer = text.substr(kStampFormat.size(), gap - kStampFormat.size());
-  absl::Base64Unescape(text.substr(gap + 1), &stamp.note);
-  return stamp;
-}
+bool AreSame(const Position& a, const Position& b) { return a.offset == b.offset && a.note == b.note; }
 
 // The eager protocol takes every partition away at each rebalance and then offers some. This class hides that: it
 // reports only the difference, and only once the offer has come.
@@ -49,7 +29,8 @@ class KafkaMember final : public Member {
       : cluster_(cluster),
         admin_(admin),
         group_(group),
-        name_(fmt::format("{}.{:012x}{:08x}", group, WallTime(), std::random_device()())) {}
+        name_(fmt::format("{}.{:012x}{:08x}", group, WallTime(), std::random_device()())),
+        archive_(cluster, admin, group) {}
 
   absl::Status Join(const std::vector<std::string>& topics) {
     const KafkaOptions& options = cluster_.options;
@@ -87,18 +68,24 @@ class KafkaMember final : public Member {
     if (std::exchange(failed_, true)) return Finished();
     RETURN_IF_ERROR(CheckPositions(positions));
     RETURN_IF_ERROR(AwaitRebalance());
+    const size_t count = messages.size();
     const PartitionList list = ListOf(positions);
     if (!news_.revoked.empty()) return Fenced();
     for (size_t i = 0; i < positions.size(); ++i) {
       const auto held = held_.find(positions[i].partition);
       if (held == held_.end()) return Fenced();
-      held->second = {held->first, positions[i].offset, Encode({name_, positions[i].note})};
+      const Position next{held->first, positions[i].offset, Stamp{era_, name_, positions[i].note}.Encode()};
+      if (!AreSame(std::exchange(held->second, next), next)) messages.push_back(archive_.CopyOf(next));
       list->elems[i].metadata = strdup(held->second.note.c_str());  // the list frees it
       list->elems[i].metadata_size = held->second.note.size();
     }
     auto offsets = transactor_->Commit(std::move(messages), list, generation_);
     failed_ = !offsets.ok();
-    if (failed_) transactor_.reset();
+    if (failed_) {
+      transactor_.reset();
+    } else {
+      offsets->resize(count);
+    }
     return offsets;
   }
 
@@ -135,21 +122,22 @@ class KafkaMember final : public Member {
     RETURN_IF_ERROR(transactor_->Claim(0));
     std::vector<Position> committed;
     if (offer_->cnt > 0) {
-      FenceTheDeparted().IgnoreError();  // only a short cut: their transactions time out in the end
+      ASSIGN_OR_RETURN(const std::vector<Position> last, admin_.LastPositions(group_, 2000));
+      FenceTheDeparted(last).IgnoreError();  // only a short cut: their transactions time out in the end
       // This waits for open transactions that carry positions.
       RETURN_IF_ERROR(client().Check(rd_kafka_committed(client().get(), offer_.get(), 2000), "read positions"));
       ASSIGN_OR_RETURN(committed, PositionsIn(client(), *offer_));
+      ASSIGN_OR_RETURN(era_, archive_.Recall(last, committed));
     }
 
     // Another owner came in between if we had to join under a new id, or if a position is not as we left it.
     char* id = rd_kafka_memberid(client().get());
     const std::string earlier_id = std::exchange(member_id_, id != nullptr ? id : "");
     rd_kafka_mem_free(client().get(), id);
-    const bool unbroken =
-        earlier_id == member_id_ && std::ranges::all_of(committed, [this](const Position& now) {
-          const auto then = held_.find(now.partition);
-          return then == held_.end() || (then->second.offset == now.offset && then->second.note == now.note);
-        });
+    const bool unbroken = earlier_id == member_id_ && std::ranges::all_of(committed, [this](const Position& now) {
+                            const auto then = held_.find(now.partition);
+                            return then == held_.end() || AreSame(then->second, now);
+                          });
 
     std::map<Partition, Position> earlier = std::exchange(held_, {});
     for (Position& position : committed) {
@@ -157,7 +145,7 @@ class KafkaMember final : public Member {
       if (unbroken && earlier.erase(position.partition) > 0) {
         position.offset = consumer_->cursors().at(position.partition);
       } else {
-        news_.assigned.push_back({position.partition, position.offset, Decode(position.note).note});
+        news_.assigned.push_back({position.partition, position.offset, Stamp::Decode(position.note).note});
       }
     }
     for (const auto& [partition, position] : earlier) news_.revoked.push_back(partition);
@@ -169,10 +157,9 @@ class KafkaMember final : public Member {
 
   // A member that died inside a transaction blocks its successor and every reader until the broker aborts it. Claiming
   // the dead member's transactional id aborts it at once.
-  absl::Status FenceTheDeparted() {
-    ASSIGN_OR_RETURN(const std::vector<Position> last, admin_.LastPositions(group_, offer_, 1000));
+  absl::Status FenceTheDeparted(const std::vector<Position>& last) {
     std::set<std::string> writers;
-    for (const Position& position : last) writers.insert(Decode(position.note).writer);
+    for (const Position& position : last) writers.insert(Stamp::Decode(position.note).writer);
     std::erase_if(writers,
                   [this](const std::string& name) { return name.empty() || name == name_ || fenced_.contains(name); });
     if (writers.empty()) return absl::OkStatus();
@@ -190,12 +177,14 @@ class KafkaMember final : public Member {
   const Admin& admin_;
   const std::string group_;
   const std::string name_;
+  const Archive archive_;
   std::unique_ptr<Consumer> consumer_;
   std::unique_ptr<Transactor> transactor_;  // destroyed first, so that no transaction outlives the membership
 
   std::map<Partition, Position> held_;  // as last committed, with the whole stamp as the note
   GroupMetadata generation_;            // that brought `held_`; Kafka refuses positions from any other
   std::string member_id_;
+  int64_t era_ = 0;
   PartitionList offer_;
   std::set<std::string> fenced_;
   Polled news_;  // for the next poll

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "log/fixture.h"
-#include "log/kafka_admin.h"
+#include "log/kafka_positions.h"
 #include "settings/table.h"
 
 namespace segue {
@@ -74,10 +74,8 @@ TEST_F(Kafka, ARestoreWaitsOutAnOpenTransactionAndSkipsItOnceAborted) {
 TEST_F(Kafka, ATakeoverAbortsTheDeadMembersTransaction) {
   Must(log->EnsureTopics({{in.topic}, {out.topic}}));
   Must(JoinAndHold(1).member->Commit({{out, "", "done"}}, {{in, 0}}));
-  const auto stored = Must(Must(kafka::Admin::Open(cluster)).LastPositions(group, kafka::ListOf({{in}}), kMinute));
-  const std::string& stamp = stored.at(0).note;
-  const size_t name = stamp.find(group);
-  const auto dead = BeginTransaction(stamp.substr(name, stamp.rfind(' ') - name));
+  const auto stored = Must(Must(kafka::Admin::Open(cluster)).LastPositions(group, kMinute));
+  const auto dead = BeginTransaction(kafka::Stamp::Decode(stored.at(0).note).writer);
   Produce(*dead, out, "", "half done");
 
   Must(JoinAndHold(1).member->Commit({{out, "", "taken over"}}, {{in, 0}}));
@@ -95,6 +93,41 @@ TEST_F(Kafka, ACommitDuringARebalanceSucceedsIfThePartitionStays) {
     Must(standby.Poll());
   }
   EXPECT_TRUE(standby.held.empty());
+}
+
+TEST_F(Kafka, PositionsOutliveTheBrokersMemoryOfTheGroupButNotTheirTopic) {
+  const std::vector<TopicSpec> topics{{in.topic, 2}, {out.topic}};
+  const auto join = [&] {
+    Worker worker{Must(log->Join(group, {in.topic, out.topic}))};
+    worker.PollUntil([&] { return worker.held.size() == 3; });
+    return worker;
+  };
+  Must(log->EnsureTopics(topics));
+  Must(join().member->Commit({}, {{in, 0, "a"}, {in1, 0, "b"}, {out, 0, "c"}}));
+  Administer([&](rd_kafka_queue_t* queue) {
+    rd_kafka_DeleteGroup_t* request = rd_kafka_DeleteGroup_new(group.c_str());
+    rd_kafka_DeleteGroups(other->get(), &request, 1, nullptr, queue);
+    rd_kafka_DeleteGroup_destroy(request);
+  });
+  const auto admin = Must(kafka::Admin::Open(cluster));
+  ASSERT_TRUE(Must(admin.LastPositions(group, kMinute)).empty());
+  {
+    Worker worker = join();
+    EXPECT_EQ(worker.held.at(in).note, "a");
+    Must(worker.member->Commit({}, {{in, 0, "d"}, {out, 0, "e"}}));
+  }
+
+  Administer([&](rd_kafka_queue_t* queue) {
+    rd_kafka_DeleteTopic_t* request = rd_kafka_DeleteTopic_new(out.topic.c_str());
+    rd_kafka_DeleteTopics(other->get(), &request, 1, nullptr, queue);
+    rd_kafka_DeleteTopic_destroy(request);
+  });
+  Eventually([&] { return Must(admin.LastPositions(group, kMinute)).size() == 1; });
+  Must(log->EnsureTopics(topics));
+  const Worker worker = join();
+  EXPECT_EQ(worker.held.at(in).note, "d");
+  EXPECT_EQ(worker.held.at(in1).note, "b");
+  EXPECT_EQ(worker.held.at(out).note, "");
 }
 
 TEST_F(Kafka, TheBrokerCompactsAndReadersStepOverTheGaps) {
