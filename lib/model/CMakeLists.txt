@@ -1,1 +1,1 @@
-segue_library(model segue_base segue_numeric segue_proto)
+segue_library(model segue_base segue_deep segue_numeric segue_proto)

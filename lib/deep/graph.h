@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "numeric/matrix.h"
+
+namespace segue {
+
+// A row for each point, listing the rows nearest to it.
+using Neighbours = BasicMatrix<uint32_t>;
+
+// Exactly the nearest `count`, or all the points if there are fewer. A point is its own neighbour.
+Neighbours NearestNeighbours(const Matrix& points, size_t count);
+
+// The leading eigenvectors, as columns, of a random walk on the graph in which two points are joined once for each that
+// lists the other. Each connected part of the graph gives one that marks it, the largest part first. There are fewer
+// than `count` if the graph is too small, or the solver does not converge on them all.
+Matrix RandomWalkEigenvectors(const Neighbours& neighbours, size_t count);
+
+}  // namespace segue

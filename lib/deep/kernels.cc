@@ -1,0 +1,137 @@
+#include "deep/kernels.h"
+
+#include <cmath>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "deep/kernels.cc"
+#include <hwy/foreach_target.h>  // must precede highway.h
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace segue::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::CappedTag<float, PaddedMatrix::kLine>;
+using Vector = hn::Vec<Tag>;
+constexpr size_t kLanes = hn::MaxLanes(Tag());
+
+// A tile of the product, summed in registers.
+template <size_t kRows, size_t kVectors>
+HWY_INLINE void MultiplyTile(const Product& p, size_t stride, size_t row, size_t col) {
+  const Tag d;
+  Vector sums[kRows][kVectors];
+  HWY_UNROLL(8) for (size_t r = 0; r < kRows; ++r) {
+    HWY_UNROLL(4) for (size_t v = 0; v < kVectors; ++v) {
+      sums[r][v] = p.bias != nullptr ? hn::Load(d, p.bias + col + v * kLanes) : hn::Zero(d);
+    }
+  }
+  const float* left = p.left + row * p.left_row_step;
+  const float* right = p.right + col;
+  for (size_t k = 0; k < p.depth; ++k, left += p.left_depth_step, right += stride) {
+    HWY_UNROLL(8) for (size_t r = 0; r < kRows; ++r) {
+      const Vector factor = hn::Set(d, left[r * p.left_row_step]);
+      HWY_UNROLL(4) for (size_t v = 0; v < kVectors; ++v) {
+        sums[r][v] = hn::MulAdd(factor, hn::Load(d, right + v * kLanes), sums[r][v]);
+      }
+    }
+  }
+  HWY_UNROLL(8) for (size_t r = 0; r < kRows; ++r) {
+    HWY_UNROLL(4) for (size_t v = 0; v < kVectors; ++v) {
+      const size_t at = (row + r) * stride + col + v * kLanes;
+      Vector sum = sums[r][v];
+      if (p.relu) sum = hn::Max(sum, hn::Zero(d));
+      if (p.gate != nullptr) sum = hn::IfThenElseZero(hn::Gt(hn::Load(d, p.gate + at), hn::Zero(d)), sum);
+      hn::Store(sum, d, p.out + at);
+    }
+  }
+}
+
+// Covers as many columns from `col` as it can with tiles of one shape, and returns the first that is left.
+template <size_t kRows, size_t kVectors>
+HWY_NOINLINE size_t MultiplyColumns(const Product& product, size_t col) {
+  const Product p = product;  // a copy that the stores cannot alias
+  const size_t stride = PaddedMatrix::Stride(p.cols);
+  for (; col + (kVectors - 1) * kLanes < p.cols; col += kVectors * kLanes) {
+    size_t row = 0;
+    for (; row + kRows <= p.rows; row += kRows) MultiplyTile<kRows, kVectors>(p, stride, row, col);
+    for (; row < p.rows; ++row) MultiplyTile<1, kVectors>(p, stride, row, col);
+  }
+  return col;
+}
+
+}  // namespace
+
+void MultiplyKernel(const Product& product) {
+  // Only AVX-512 is sure to have registers for sixteen sums.
+  size_t col = MultiplyColumns<kLanes == 16 ? 4 : 2, 4>(product, 0);
+  col = MultiplyColumns<4, 2>(product, col);
+  MultiplyColumns<8, 1>(product, col);
+}
+
+void AdamKernel(const float* gradient, size_t count, int steps, float learning_rate, float* mean, float* square,
+                float* parameters) {
+  constexpr double kBeta1 = 0.9;
+  constexpr double kBeta2 = 0.999;
+  const Tag d;
+  const Vector step = hn::Set(d, learning_rate / (1 - std::pow(kBeta1, steps)));
+  const Vector unbias = hn::Set(d, 1 / std::sqrt(1 - std::pow(kBeta2, steps)));
+  // A dead unit's averages would otherwise decay into denormal numbers, which many CPUs handle very slowly.
+  const auto flush = [d](Vector x) HWY_ATTR { return hn::IfThenZeroElse(hn::Lt(hn::Abs(x), hn::Set(d, 1e-30F)), x); };
+  for (size_t i = 0; i < count; i += kLanes) {
+    const Vector g = hn::Load(d, gradient + i);
+    const Vector old_m = hn::Load(d, mean + i);
+    const Vector old_v = hn::Load(d, square + i);
+    const Vector m = flush(hn::MulAdd(hn::Set(d, 1 - kBeta1), hn::Sub(g, old_m), old_m));
+    const Vector v = flush(hn::MulAdd(hn::Set(d, 1 - kBeta2), hn::MulSub(g, g, old_v), old_v));
+    const Vector change = hn::Div(m, hn::MulAdd(hn::Sqrt(v), unbias, hn::Set(d, 1e-8F)));
+    hn::Store(m, d, mean + i);
+    hn::Store(v, d, square + i);
+    hn::Store(hn::NegMulAdd(step, change, hn::Load(d, parameters + i)), d, parameters + i);
+  }
+}
+
+}  // namespace segue::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace segue {
+
+HWY_EXPORT(MultiplyKernel);
+HWY_EXPORT(AdamKernel);
+
+void Multiply(const Product& product) { HWY_DYNAMIC_DISPATCH(MultiplyKernel)(product); }
+
+void Adam::Step(const PaddedMatrix& gradient, float learning_rate, PaddedMatrix& parameters) {
+  HWY_DYNAMIC_DISPATCH(AdamKernel)(gradient.data(), gradient.rows() * gradient.stride(), ++steps_, learning_rate,
+                                   mean_.data(), square_.data(), parameters.data());
+}
+
+void Transpose(const PaddedMatrix& in, PaddedMatrix& out) {
+  // Blocks of four by four, in the 128-bit vectors that every CPU has.
+  using Four = float __attribute__((vector_size(16), may_alias));
+  const size_t block_rows = out.cols() / 4 * 4;
+  const size_t block_cols = in.cols() / 4 * 4;
+  const size_t in_step = in.stride() / 4;
+  const size_t out_step = out.stride() / 4;
+  for (size_t col = 0; col < block_cols; col += 4) {
+    const Four* from = reinterpret_cast<const Four*>(in.data() + col);
+    Four* to = reinterpret_cast<Four*>(out.row(col).data());
+    for (size_t row = 0; row < block_rows; row += 4, from += 4 * in_step, ++to) {
+      const Four top_left = __builtin_shufflevector(from[0], from[in_step], 0, 4, 1, 5);
+      const Four top_right = __builtin_shufflevector(from[0], from[in_step], 2, 6, 3, 7);
+      const Four bottom_left = __builtin_shufflevector(from[2 * in_step], from[3 * in_step], 0, 4, 1, 5);
+      const Four bottom_right = __builtin_shufflevector(from[2 * in_step], from[3 * in_step], 2, 6, 3, 7);
+      to[0] = __builtin_shufflevector(top_left, bottom_left, 0, 1, 4, 5);
+      to[out_step] = __builtin_shufflevector(top_left, bottom_left, 2, 3, 6, 7);
+      to[2 * out_step] = __builtin_shufflevector(top_right, bottom_right, 0, 1, 4, 5);
+      to[3 * out_step] = __builtin_shufflevector(top_right, bottom_right, 2, 3, 6, 7);
+    }
+  }
+  for (size_t col = 0; col < in.cols(); ++col) {
+    for (size_t row = col < block_cols ? block_rows : 0; row < out.cols(); ++row) out(col, row) = in(row, col);
+  }
+}
+
+}  // namespace segue
+#endif
