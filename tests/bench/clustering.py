@@ -23,7 +23,6 @@ from tools.native import Native
 
 learn, numeric = Native("learn"), Native("numeric")
 sklearn.set_config(assume_finite=True, skip_parameter_validation=True)
-SEEDS = range(3)
 
 
 def make_points(rows, cols, skewed=False):
@@ -39,9 +38,14 @@ def timed(work):
     return time.perf_counter() - start, result
 
 
-def over_seeds(fit):
+def seeds_for(points):
+    """Small cases are quick and noisy, so they are repeated more."""
+    return range(15 if len(points) <= 2000 else 3)
+
+
+def over_seeds(points, fit):
     """The median seconds and mean inertia of `fit(seed)`, which returns both."""
-    seconds, inertia = zip(*map(fit, SEEDS), strict=True)
+    seconds, inertia = zip(*map(fit, seeds_for(points)), strict=True)
     return np.median(seconds), np.mean(inertia)
 
 
@@ -74,11 +78,11 @@ def by_inertia(function, peers, points, k):
         fit = function(points=points, k=k, seed=seed)
         return fit.seconds, fit.inertia
 
-    seconds, inertia = over_seeds(ours)
+    seconds, inertia = over_seeds(points, ours)
     results = []
     for name, peer in peers.items():
         peer(points[:2000], k, 0)
-        peer_seconds, peer_inertia = over_seeds(lambda seed, peer=peer: timed(partial(peer, points, k, seed)))
+        peer_seconds, peer_inertia = over_seeds(points, lambda seed, peer=peer: timed(partial(peer, points, k, seed)))
         results.append((max(peer_inertia / inertia, 1.01), peer_seconds, name, inertia / peer_inertia))
     _, peer_seconds, name, ratio = min(results)
     assert ratio <= 1.01, f"Segue's inertia is {ratio:.3f} of that of {name}"
@@ -87,7 +91,7 @@ def by_inertia(function, peers, points, k):
 
 def birch(points, k):
     threshold = 0.5 if points.shape[1] < 10 else 2.5
-    fits = [learn.birch(points=points, k=k, threshold=threshold, max_subclusters=10**6) for _ in SEEDS]
+    fits = [learn.birch(points=points, k=k, threshold=threshold, max_subclusters=10**6) for _ in seeds_for(points)]
     # In single precision scikit-learn's sums of squares lose digits, and it builds another tree.
     peer, exact = cluster.Birch(threshold=threshold, n_clusters=k), points.astype(float)
     peer.fit(exact[:500])
@@ -99,7 +103,7 @@ def birch(points, k):
 
 def silhouette(points, k):
     labels = learn.kmeans(points=points, k=k).labels.astype(int)
-    scores = [numeric.silhouette(points=points, labels=labels) for _ in SEEDS]
+    scores = [numeric.silhouette(points=points, labels=labels) for _ in seeds_for(points)]
     # Small chunks stay in the cache, which is faster than its default.
     with sklearn.config_context(working_memory=16):
         peer_seconds, expected = min(timed(lambda: metrics.silhouette_score(points, labels)) for _ in range(2))

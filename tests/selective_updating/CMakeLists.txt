@@ -1,0 +1,1 @@
+segue_bridge(selective_updating segue_train segue_features)
