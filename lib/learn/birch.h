@@ -32,7 +32,7 @@ struct Subclusters {
 
 // A point belongs to the cluster of its nearest subcluster, which need not be that of its nearest centre. There are
 // fewer than k clusters when there are fewer subclusters. `centres` and `sizes` describe all the points absorbed so
-// far, as the tree grouped them.
+// far, as the tree grouped them, so a cluster may be nearest to none of `points`.
 struct BirchClustering : Clustering {
   Subclusters subclusters;
   Labels cluster_of;  // for each subcluster

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "numeric/kernels.h"
 #include "numeric/matrix.h"
 
 namespace segue {
@@ -16,15 +17,8 @@ class ClusterSums {
   void Add(size_t cluster, std::span<const float> point, double weight) {
     weights_[cluster] += weight;
     double* sum = sums_.row(cluster).data();
-    size_t i = 0;
-    // In pairs, which the baseline instruction set does at once.
-    for (; i + 2 <= point.size(); i += 2) {
-      const double first = sum[i] + weight * point[i];
-      const double second = sum[i + 1] + weight * point[i + 1];
-      sum[i] = first;
-      sum[i + 1] = second;
-    }
-    if (i < point.size()) sum[i] += weight * point[i];
+    if (point.size() >= kWorthACall) return kernels::AddScaled(point, weight, sum);
+    for (size_t i = 0; i < point.size(); ++i) sum[i] += weight * point[i];
   }
 
   // Moves each centre that has any weight to its mean. Returns the sum of the squared moves.
@@ -44,6 +38,8 @@ class ClusterSums {
   const std::vector<double>& weights() const { return weights_; }
 
  private:
+  static constexpr size_t kWorthACall = 8;  // dimensions
+
   BasicMatrix<double> sums_;
   std::vector<double> weights_;
 };

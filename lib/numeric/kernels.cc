@@ -101,6 +101,17 @@ double LowerDistances(const PointBlocks& points, const float* centre, const floa
   return total;
 }
 
+void AddScaled(std::span<const float> point, double weight, double* sums) {
+  const hn::ScalableTag<double> doubles;
+  const hn::Rebind<float, decltype(doubles)> floats;
+  size_t i = 0;
+  for (; i + hn::Lanes(doubles) <= point.size(); i += hn::Lanes(doubles)) {
+    const auto values = hn::PromoteTo(doubles, hn::LoadU(floats, &point[i]));
+    hn::StoreU(hn::MulAdd(values, hn::Set(doubles, weight), hn::LoadU(doubles, sums + i)), doubles, sums + i);
+  }
+  for (; i < point.size(); ++i) sums[i] += weight * point[i];
+}
+
 // With `inverse_sizes`, distances are scaled to Ward's cost.
 Nearest Search(const PointBlocks& points, const float* inverse_sizes, const float* target, size_t skip) {
   const Floats infinity = hn::Set(kTag, kInfinity);
@@ -172,6 +183,7 @@ namespace segue::kernels {
 
 HWY_EXPORT(NearestCentres);
 HWY_EXPORT(LowerDistances);
+HWY_EXPORT(AddScaled);
 HWY_EXPORT(Search);
 HWY_EXPORT(AddDistanceSums);
 
@@ -182,6 +194,10 @@ void NearestCentres(const PointBlocks& points, const Matrix& centres, int* label
 double LowerDistances(const PointBlocks& points, const float* centre, const float* weights, const float* closest,
                       float* lowered) {
   return HWY_DYNAMIC_DISPATCH(LowerDistances)(points, centre, weights, closest, lowered);
+}
+
+void AddScaled(std::span<const float> point, double weight, double* sums) {
+  HWY_DYNAMIC_DISPATCH(AddScaled)(point, weight, sums);
 }
 
 Nearest NearestPoint(const PointBlocks& points, const float* target, size_t skip) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "numeric/distance.h"
 #include "numeric/matrix.h"
@@ -18,6 +19,9 @@ void NearestCentres(const PointBlocks& points, const Matrix& centres, int* label
 // sum of `lowered` times `weights`, which are zero for the spare lanes.
 double LowerDistances(const PointBlocks& points, const float* centre, const float* weights, const float* closest,
                       float* lowered);
+
+// sums += weight * point
+void AddScaled(std::span<const float> point, double weight, double* sums);
 
 inline constexpr size_t kSkipNone = SIZE_MAX;
 

@@ -38,6 +38,26 @@ TEST_P(Kernels, SearchesAgreeWithThePlainLoop) {
   }
 }
 
+TEST_P(Kernels, SeedingAndSumsAgreeWithThePlainLoop) {
+  for (size_t size = 1; size < 40; ++size) {
+    const Matrix points = MakeBlobs(size * 20, size, 2, 3, size).points;
+    const PointBlocks blocks(points);
+    std::vector<float> weights(points.rows(), 2);
+    weights.resize(blocks.padded_size());
+    std::vector<float> closest(blocks.padded_size(), size);
+    double expected = 0;
+    for (size_t row = 0; row < points.rows(); ++row) {
+      expected += 2 * std::min<float>(size, SquaredDistance(points.row(row), points.row(0)));
+    }
+    EXPECT_NEAR(kernels::LowerDistances(blocks, points.data(), weights.data(), closest.data(), closest.data()),
+                expected, 1e-5 * expected);
+
+    std::vector<double> sums(size, 1);
+    kernels::AddScaled(points.row(0), 2, sums.data());
+    for (size_t i = 0; i < size; ++i) EXPECT_EQ(sums[i], 1 + 2.0 * points(0, i));
+  }
+}
+
 TEST_P(Kernels, TiesGoToTheLowerIndex) {
   const Matrix same(40, 3, 1);
   EXPECT_THAT(AssignNearest(same, same).labels, testing::Each(0));
