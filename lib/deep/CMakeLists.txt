@@ -1,5 +1,4 @@
 find_path(SPECTRA_INCLUDE_DIR Spectra/SymEigsSolver.h REQUIRED)
-find_path(NANOFLANN_INCLUDE_DIR nanoflann.hpp REQUIRED)
 segue_library(deep segue_learn)
-target_include_directories(segue_deep SYSTEM PRIVATE ${SPECTRA_INCLUDE_DIR} ${NANOFLANN_INCLUDE_DIR})
+target_include_directories(segue_deep SYSTEM PRIVATE ${SPECTRA_INCLUDE_DIR})
 target_link_libraries(segue_deep PRIVATE Eigen3::Eigen)

@@ -10,7 +10,8 @@ namespace segue {
 // A row for each point, listing the rows nearest to it.
 using Neighbours = BasicMatrix<uint32_t>;
 
-// Exactly the nearest `count`, or all the points if there are fewer. A point is its own neighbour.
+// Exactly the nearest `count`, or all the points if there are fewer. A point counts as its own neighbour, and ties
+// go to the earlier row. Takes time quadratic in the points.
 Neighbours NearestNeighbours(const Matrix& points, size_t count);
 
 // The leading eigenvectors, as columns, of a random walk on the graph in which two points are joined once for each that

@@ -97,21 +97,20 @@ class Forest::Grower {
 
   double NodePurity() const { return std::inner_product(totals_.begin(), totals_.end(), totals_.begin(), 0.0) / size_; }
 
-  // Columns that are constant within the node do not count towards the sqrt(d).
+  // Looks beyond sqrt(d) columns only while all have been constant within the node.
   Split BestSplit(std::span<const Draw> members) {
     Split best;
-    auto wanted = static_cast<size_t>(std::sqrt(columns_.size()));
-    for (size_t i = 0; i < column_order_.size() && wanted > 0; ++i) {
+    const auto wanted = static_cast<size_t>(std::sqrt(columns_.size()));
+    for (size_t i = 0; i < column_order_.size() && (i < wanted || best.column == Node::kLeaf); ++i) {
       std::swap(column_order_[i], column_order_[i + random_.Below(column_order_.size() - i)]);
-      wanted -= TryColumn(column_order_[i], members, best);
+      TryColumn(column_order_[i], members, best);
     }
     return best;
   }
 
   // Visits only the bins that are occupied, and leaves the histogram empty, so a small node costs little.
-  // False if the column is constant.
-  bool TryColumn(int column, std::span<const Draw> members, Split& best) {
-    if (columns_[column].cuts.empty()) return false;
+  void TryColumn(int column, std::span<const Draw> members, Split& best) {
+    if (columns_[column].cuts.empty()) return;
     const uint8_t* bins = columns_[column].bins.data();
     const size_t classes = totals_.size();
     std::array<uint64_t, BinnedColumn::kMaxBins / 64> occupied{};
@@ -122,7 +121,6 @@ class Forest::Grower {
     }
 
     std::ranges::fill(left_, 0);
-    bool varies = false;
     int64_t left_size = 0;
     size_t previous_bin = 0;
     double purity = 0;
@@ -130,7 +128,6 @@ class Forest::Grower {
       for (uint64_t bits = occupied[word]; bits != 0; bits &= bits - 1) {
         const size_t bin = word * 64 + std::countr_zero(bits);
         if (purity > best.purity) best = {column, (previous_bin + bin - 1) / 2, purity};
-        varies = left_size > 0;
         int64_t left_squares = 0;
         int64_t right_squares = 0;
         for (const size_t label : present_) {
@@ -145,7 +142,6 @@ class Forest::Grower {
         previous_bin = bin;
       }
     }
-    return varies;
   }
 
   // Without a branch, which would be mispredicted half the time. Returns how many went left.

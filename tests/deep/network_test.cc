@@ -5,9 +5,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "deep/graph.h"
 #include "deep/kernels.h"
 #include "learn/blobs.h"
+#include "numeric/distance.h"
 
 namespace segue {
 namespace {
@@ -59,6 +62,21 @@ TEST_P(EveryInstructionSet, AdamMovesByTheLearningRateAgainstASteadyGradient) {
   for (int step = 0; step < 5; ++step) adam.Step(gradient, 0.1, parameters);
   for (size_t i = 0; i < 3; ++i) {
     for (size_t j = 0; j < 21; ++j) EXPECT_NEAR(parameters(i, j), -std::copysign(0.5, gradient(i, j)), 1e-4);
+  }
+}
+
+TEST_P(EveryInstructionSet, FindsTheNearestNeighboursAmongTies) {
+  for (const size_t rows : {1, 7, 64, 150}) {
+    Matrix points = MakeBlobs(rows, 3, 1, 0, rows).points;
+    for (size_t i = 0; i < points.size(); ++i) points.data()[i] = std::round(points.data()[i]);
+    const Neighbours found = NearestNeighbours(points, 10);
+    for (size_t row = 0; row < rows; ++row) {
+      std::vector<uint32_t> order(rows);
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::stable_sort(order, {}, [&](size_t i) { return SquaredDistance(points.row(row), points.row(i)); });
+      order.resize(std::min<size_t>(rows, 10));
+      ASSERT_THAT(order, testing::ElementsAreArray(found.row(row)));
+    }
   }
 }
 
