@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "train/explanations.h"
 #include "train/lineage.h"
 #include "train/names.h"
 #include "train/notices.h"
@@ -29,6 +30,7 @@ v1::Model Draft(const v1::Candidate& candidate, const Exam& exam, const Exam::Ma
   if (options.describe) {
     ProfileSegments(snapshot, labels, marks.before, model);
     SetNotices(exam, marks, seed, model);
+    *model.mutable_explanation() = ExplainModel(model, snapshot, labels, options.explanation, seed);
   } else {
     for (int cluster = 0; cluster < model.segments_size(); ++cluster) {
       const auto size = static_cast<double>(std::ranges::count(labels, cluster));

@@ -65,6 +65,8 @@ void Declare(SettingsTable& table, TrainOptions& options) {
                 "How many of the latest windows those algorithms pool. Zero is one, or all if they are window-local.");
   table.Number("model.birch.threshold", options.birch_threshold, 0, 100,
                "The greatest radius of a BIRCH subcluster. Zero chooses it by silhouette.");
+  Declare(table, options.deep);
+  Declare(table, options.explanation);
   Declare(table, options.gate);
 }
 

@@ -7,6 +7,7 @@
 #include "gate/options.h"
 #include "model/measures.h"
 #include "settings/table.h"
+#include "train/deep_options.h"
 
 namespace segue {
 
@@ -36,6 +37,8 @@ struct TrainOptions {
   int fit_windows = 0;
   double birch_threshold = 0;
 
+  DeepOptions deep;
+  ExplanationOptions explanation;
   GateOptions gate;
 };
 
