@@ -23,7 +23,7 @@ from tools.paths import BUILD, DATA, ROOT
 
 def study(data_set, folder, args):
     """One data set's verdicts, River's scores, and record."""
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), time.process_time()
     sources = data_set.read(folder)
     lines = data_set.recipe(*sources)
     if args.events:
@@ -48,11 +48,10 @@ def study(data_set, folder, args):
         "batch_cuts_ms": stream.equal_rows().cuts.tolist(),
         "window_cuts_ms": stream.equal_times().cuts.tolist(),
         "seconds": round(time.perf_counter() - start, 1),
+        "cpu_seconds": round(time.process_time() - cpu_start, 1),
     }
-    print(
-        f"{data_set.title}: {record['rows']:,} rows, {record['tracks']:,} tracks, {record['seconds']} s",
-        file=sys.stderr,
-    )
+    progress = "{rows:,} rows, {tracks:,} tracks, {seconds} s ({cpu_seconds} s of CPU)".format(**record)
+    print(f"{data_set.title}: {progress}", file=sys.stderr)
     return verdicts.assign(data=data_set.title), river.result().assign(data=data_set.title), record
 
 
