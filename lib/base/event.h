@@ -23,6 +23,10 @@ enum class EventKind : uint8_t {
   kRetract = 9,  // the source deleted the row `id`, at `revision`
 };
 
+inline constexpr std::string_view kEventKindNames[] = {"purchase",   "refund",    "booking",      "confirmation",
+                                                       "reschedule", "completed", "cancellation", "no_show",
+                                                       "erase",      "retract"};
+
 inline constexpr size_t kMaxCustomerIdBytes = 255;
 
 // A validated event. Identifiers other than the customer's are kept as HashName(text).
@@ -41,6 +45,9 @@ struct Event {
   uint32_t occurrence = 0;
   uint16_t duration_minutes = 0;
   EventKind kind = EventKind::kPurchase;
+
+  // A booking whose source does not say when it was made. Its time is its slot, and no sign of the present.
+  bool has_only_a_slot() const { return kind == EventKind::kBooking && time == scheduled_at; }
 
   bool operator==(const Event&) const = default;
 };

@@ -65,7 +65,7 @@ template <typename Customer>
 class CustomerTable {
  public:
   const Customer* Find(const CustomerKey& key) const {
-    for (size_t at = key.hash & mask(); index_[at].position != 0; at = (at + 1) & mask()) {
+    for (size_t at = Home(key.hash); index_[at].position != 0; at = (at + 1) & mask()) {
       const Customer& customer = customers_[index_[at].position - 1];
       if (index_[at].hash == static_cast<uint32_t>(key.hash) && customer.id.view() == key.id) return &customer;
     }
@@ -91,14 +91,28 @@ class CustomerTable {
     ++erased_;
   }
 
-  void PrefetchIndex(const CustomerKey& key) const { __builtin_prefetch(&index_[key.hash & mask()]); }
+  void PrefetchIndex(const CustomerKey& key) const { __builtin_prefetch(&index_[Home(key.hash)]); }
   void PrefetchCustomer(const CustomerKey& key) const {
-    size_t at = key.hash & mask();
+    size_t at = Home(key.hash);
     while (index_[at].position != 0 && index_[at].hash != static_cast<uint32_t>(key.hash)) at = (at + 1) & mask();
     if (index_[at].position == 0) return;
     const char* bytes = reinterpret_cast<const char*>(&customers_[index_[at].position - 1]);
     __builtin_prefetch(bytes);
     __builtin_prefetch(bytes + sizeof(Customer) - 1);
+  }
+
+  // Visits the customers whose hashes' low halves lie in [from, to), in no order. Such a range is the same in every
+  // copy of the table, and costs only its own size.
+  template <typename Visit>
+  void ForEachInHashRange(uint64_t from, uint64_t to, Visit visit) const {
+    const size_t last = Home(to - 1);
+    for (size_t at = Home(from); at < Home(from) + index_.size() && (at <= last || index_[at & mask()].position != 0);
+         ++at) {
+      const Slot& slot = index_[at & mask()];
+      if (slot.position == 0 || slot.hash < from || slot.hash >= to) continue;
+      if (const Customer& customer = customers_[slot.position - 1]; !customer.id.view().empty())
+        visit(slot.hash, customer);
+    }
   }
 
   // Includes the blanks.
@@ -113,9 +127,10 @@ class CustomerTable {
     uint32_t position = 0;  // from 1
   };
 
+  size_t Home(uint32_t hash) const { return uint64_t{hash} * index_.size() >> 32; }
   size_t mask() const { return index_.size() - 1; }
   void Place(Slot slot) {
-    size_t at = slot.hash & mask();
+    size_t at = Home(slot.hash);
     while (index_[at].position != 0) at = (at + 1) & mask();
     index_[at] = slot;
   }

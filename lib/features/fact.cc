@@ -9,7 +9,8 @@ int64_t SlotValue(const Event& event, const Calendar& calendar) {
   const bool scheduled = event.scheduled_at != kNever;
   const int64_t day = calendar.DayOf(scheduled ? event.scheduled_at : event.time);
   // A slot given as a bare date lies before a booking made that same day.
-  const bool leads = scheduled && event.kind == EventKind::kBooking && day >= calendar.DayOf(event.time);
+  const bool leads =
+      scheduled && event.kind == EventKind::kBooking && !event.has_only_a_slot() && day >= calendar.DayOf(event.time);
   const int64_t lead = leads ? std::clamp<int64_t>((event.scheduled_at - event.time) / kMinute, 0, 0xFFFFFE) : -1;
   return day << 40 | (lead + 1) << 16 | event.duration_minutes;
 }

@@ -171,8 +171,10 @@ absl::Status SettingsTable::Set(std::string_view assignment) {
   const std::string key(assignment.substr(0, equals));
   if (equals == std::string_view::npos) return absl::InvalidArgumentError("expected KEY=VALUE, not " + key);
   const std::string text(assignment.substr(equals + 1));
+  // An IPv6 address also starts with a bracket.
+  const bool is_yaml = (text.starts_with('[') && text.ends_with(']')) || text.starts_with('{');
   try {
-    return Assign(key, text.starts_with('[') || text.starts_with('{') ? YAML::Load(text) : YAML::Node(text));
+    return Assign(key, is_yaml ? YAML::Load(text) : YAML::Node(text));
   } catch (const YAML::Exception& error) {
     return absl::InvalidArgumentError(fmt::format("setting {}: {}", key, error.msg));
   }
