@@ -1,0 +1,1 @@
+segue_library(replay segue_view)

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+#include <absl/status/statusor.h>
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "features/ledger.h"
+#include "pipeline/options.h"
+#include "pipeline/worker.h"
+#include "view/chronicle.h"
+
+namespace segue {
+
+struct TrainOptions;
+
+// Runs events through the services' own stages, on a log in memory and with no waiting.
+class Replay {
+ public:
+  struct Customer {
+    std::string_view id;
+    const Ledger* ledger;
+  };
+
+  // `progress` is told the share of the events fed so far.
+  static absl::StatusOr<std::unique_ptr<Replay>> Run(std::span<const Event> events, PipelineOptions options,
+                                                     const TrainOptions& train,
+                                                     const std::function<void(double)>& progress = {});
+
+  // Brings the model's profiles, names and notices up to the last event. Fits a model if no window has closed.
+  absl::Status Describe();
+
+  const Chronicle& chronicle() const { return chronicle_; }
+  const wire::ClockState& clock() const { return clock_; }
+  // The time of the last event, leaving out any that the clock did not trust.
+  Timestamp as_of() const { return clock_.last_event(); }
+  const PipelineOptions& options() const { return options_; }
+  // In the order of their ids.
+  std::vector<Customer> Customers() const;
+
+ private:
+  explicit Replay(PipelineOptions options);
+
+  absl::Status Feed(Message message);
+  absl::Status RunUntilQuiet();
+
+  const PipelineOptions options_;
+  const std::unique_ptr<Log> log_;
+  Timestamp wall_ = WallTime();
+  std::unique_ptr<Writer> writer_;
+  std::unique_ptr<Reader> reader_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  Chronicle chronicle_;
+  wire::ClockState clock_;
+};
+
+}  // namespace segue

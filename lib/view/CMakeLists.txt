@@ -1,0 +1,1 @@
+segue_library(view segue_pipeline)

@@ -1,0 +1,174 @@
+#include "view/ledger_view.h"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <numeric>
+
+#include "base/status.h"
+
+namespace segue {
+namespace {
+
+constexpr uint64_t kHashSpace = uint64_t{1} << 32;
+
+}  // namespace
+
+LedgerView::LedgerView(const PipelineOptions& options) : calendar_(options.calendar) {
+  shards_.reserve(options.shards);
+  for (int shard = 0; shard < options.shards; ++shard) shards_.push_back(std::make_unique<Shard>(options.privacy.key));
+}
+
+LedgerView::Answer LedgerView::AnswerFor(const Customer& customer, const Moment& moment) const {
+  const uint64_t epoch = moment.epoch % 0xFFFFFF + 1;
+  const std::atomic_ref<uint64_t> kept(customer.kept_answer);
+  if (const uint64_t word = kept.load(std::memory_order_relaxed); word >> 40 == epoch) {
+    return {true, static_cast<Rfm>(word >> 32), static_cast<SegmentId>(word)};
+  }
+  const Placement placement = SegmentOf(moment.model.get(), customer.ledger, AsOf::Through(moment.as_of), calendar_);
+  // A fact that the as-of time has yet to reach would change the answer within the epoch.
+  if (placement.has_facts && customer.ledger.facts().back().time() <= moment.as_of) {
+    kept.store(epoch << 40 | static_cast<uint64_t>(placement.rfm) << 32 | placement.assignment.segment,
+               std::memory_order_relaxed);
+  }
+  return {placement.has_facts, placement.rfm, placement.assignment.segment};
+}
+
+LedgerView::Answer LedgerView::Lookup(std::string_view customer_id, const Moment& moment) const {
+  Answer answer;
+  With(customer_id, [&](const Customer& customer) { answer = AnswerFor(customer, moment); });
+  return answer;
+}
+
+void LedgerView::Lookup(std::span<const std::string_view> customer_ids, const Moment& moment,
+                        std::span<Answer> answers) const {
+  const int shards = static_cast<int>(shards_.size());
+  std::vector<CustomerKey> keys(customer_ids.begin(), customer_ids.end());
+  // Sorted by shard, so that each lock is taken once.
+  std::vector<uint32_t> ends(shards + 1), order(keys.size());
+  for (const CustomerKey& key : keys) ++ends[key.Shard(shards) + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  for (uint32_t i = 0; i < keys.size(); ++i) order[ends[keys[i].Shard(shards)]++] = i;
+
+  constexpr uint32_t kBlock = 64;
+  for (uint32_t first = 0; first < order.size();) {
+    const int index = keys[order[first]].Shard(shards);
+    const std::span<const uint32_t> block(&order[first], std::min(kBlock, ends[index] - first));
+    const Shard& shard = *shards_[index];
+    const std::shared_lock lock(shard.mutex);
+    for (const uint32_t i : block) shard.customers.PrefetchIndex(keys[i]);
+    for (const uint32_t i : block) shard.customers.PrefetchCustomer(keys[i]);
+    for (const uint32_t i : block) {
+      const Customer* customer = shard.customers.Find(keys[i]);
+      answers[i] = customer ? AnswerFor(*customer, moment) : Answer();
+    }
+    first += block.size();
+  }
+}
+
+bool LedgerView::With(std::string_view customer_id, Visit visit) const {
+  const CustomerKey key(customer_id);
+  const Shard& shard = ShardOf(key);
+  const std::shared_lock lock(shard.mutex);
+  const Customer* customer = customer_id.empty() ? nullptr : shard.customers.Find(key);
+  if (customer) visit(*customer);
+  return customer != nullptr;
+}
+
+std::optional<LedgerView::Cursor> LedgerView::Scan(Cursor cursor, size_t count,
+                                                   absl::FunctionRef<bool(const Customer&)> visit) const {
+  if (cursor / kHashSpace >= shards_.size()) return std::nullopt;
+  const Shard& shard = *shards_[cursor / kHashSpace];
+  const std::shared_lock lock(shard.mutex);
+  const uint64_t from = cursor % kHashSpace;
+  uint64_t to = std::min(kHashSpace, from + 1 + kHashSpace / (shard.customers.size() + 1) * count);
+  std::vector<std::pair<uint32_t, const Customer*>> found;
+  shard.customers.ForEachInHashRange(from, to, [&](uint32_t hash, const Customer& customer) {
+    customer.ledger.Prefetch();
+    found.emplace_back(hash, &customer);
+  });
+  std::ranges::sort(found);
+  for (const auto& [hash, customer] : found) {
+    // A cursor cannot part customers who share a hash.
+    if (hash < to && !visit(*customer)) to = uint64_t{hash} + 1;
+  }
+  return cursor - from + to;
+}
+
+void LedgerView::ForEach(Visit visit) const {
+  constexpr size_t kBlock = 500;
+  for (const auto& shard : shards_) {
+    for (size_t first = 0;; first += kBlock) {
+      const std::shared_lock lock(shard->mutex);
+      const std::span<const Customer> all = shard->customers.positions();
+      if (first >= all.size()) break;
+      for (const Customer& customer : all.subspan(first, std::min(kBlock, all.size() - first))) {
+        if (!customer.id.view().empty()) visit(customer);
+      }
+    }
+  }
+}
+
+Timestamp LedgerView::ErasedThrough(std::string_view customer_id) const {
+  const Shard& shard = ShardOf(CustomerKey(customer_id));
+  const std::shared_lock lock(shard.mutex);
+  return shard.tombstones.ErasedThrough(customer_id);
+}
+
+int64_t LedgerView::size() const {
+  int64_t customers = 0;
+  for (const auto& shard : shards_) {
+    const std::shared_lock lock(shard->mutex);
+    customers += static_cast<int64_t>(shard->customers.size());
+  }
+  return customers;
+}
+
+absl::Status LedgerView::Apply(int index, std::string_view operations, std::vector<std::string>& erased) {
+  RETURN_IF_ERROR(record_.Read(operations, true));
+  Shard& shard = *shards_[index];
+  if (!record_.tombstones().empty()) {
+    const std::unique_lock lock(shard.mutex);
+    for (const JournalEntry& entry : record_.tombstones()) shard.tombstones.Add(entry.key, entry.number);
+  }
+  // Only this thread writes, so it may look ahead without the lock, and holds it for microseconds at a time.
+  constexpr size_t kBlock = 32;
+  const std::span<const JournalRecord::Group> groups = record_.groups();
+  for (size_t first = 0; first < groups.size(); first += kBlock) {
+    const auto block = groups.subspan(first, std::min(kBlock, groups.size() - first));
+    for (const auto& group : block) shard.customers.PrefetchIndex(group.customer);
+    for (const auto& group : block) shard.customers.PrefetchCustomer(group.customer);
+    for (const auto& group : block) {
+      if (const Customer* customer = shard.customers.Find(group.customer)) customer->ledger.Prefetch();
+    }
+    const std::unique_lock lock(shard.mutex);
+    for (const auto& group : block) ApplyGroup(shard, group, erased);
+  }
+  return absl::OkStatus();
+}
+
+void LedgerView::ApplyGroup(Shard& shard, const JournalRecord::Group& group, std::vector<std::string>& erased) {
+  if (group.begin == group.end) return;
+  Customer* customer = shard.customers.Find(group.customer);
+  if (!customer) customer = &shard.customers.Insert(group.customer);
+  customer->kept_answer = 0;
+  for (const JournalEntry& entry : record_.EntriesOf(group)) {
+    if (entry.operation == Operation::kAdd) customer->ledger.Add(entry.fact);
+    if (entry.operation == Operation::kRemove) customer->ledger.Remove(entry.fact);
+    if (entry.operation == Operation::kReset) customer->ledger.Reset(entry.number);
+    if (entry.operation == Operation::kAnnounce) customer->announced = entry.number;
+    if (entry.operation != Operation::kErase) continue;
+    erased.emplace_back(group.customer.id);
+    shard.customers.Erase(*customer);
+  }
+}
+
+void LedgerView::Adopt(LedgerView& other) {
+  for (size_t index = 0; index < shards_.size(); ++index) {
+    const std::unique_lock lock(shards_[index]->mutex);
+    std::swap(shards_[index]->customers, other.shards_[index]->customers);
+    std::swap(shards_[index]->tombstones, other.shards_[index]->tombstones);
+  }
+}
+
+}  // namespace segue
