@@ -52,6 +52,16 @@ function(segue_library name)
   target_link_libraries(segue_${name} PUBLIC ${ARGN})
 endfunction()
 
+# segue_plugin(NAME DEPENDENCIES...) compiles the current folder's sources into the binary itself, where the commands
+# and scorer parts among them register themselves.
+add_executable(segue)
+function(segue_plugin name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc *.h)
+  add_library(segue_${name} OBJECT ${sources})
+  target_link_libraries(segue_${name} PUBLIC ${ARGN})
+  target_link_libraries(segue PRIVATE segue_${name})
+endfunction()
+
 function(segue_add_folders parent)
   file(GLOB lists CONFIGURE_DEPENDS ${parent}/*/CMakeLists.txt)
   foreach(list IN LISTS lists)

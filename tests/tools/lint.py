@@ -60,7 +60,7 @@ def main() -> bool:
     cpp = [name for name in files if name.endswith((".cc", ".h", ".proto"))]
     python = [name for name in files if name.endswith(".py")]
     if args.format:
-        fixed = [passes(["ruff", "check", "--quiet", "--fix"], python), passes(["ruff", "format", "--quiet"], python)]
+        fixed = [passes(["ruff", "check", "--quiet", "--fix-only"], python), passes(["ruff", "format", "-q"], python)]
         return all([*fixed, passes(["clang-format-22", "-i"], cpp)])
     source = [name for name in python if not name.startswith("tests/") or name.startswith("tests/tools/")]
     return all(
