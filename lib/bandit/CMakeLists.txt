@@ -1,1 +1,1 @@
-segue_library(bandit segue_settings)
+segue_library(bandit segue_settings Eigen3::Eigen)
