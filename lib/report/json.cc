@@ -1,0 +1,20 @@
+#include "report/json.h"
+
+#include <google/protobuf/stubs/common.h>
+#include <google/protobuf/util/json_util.h>
+
+namespace segue {
+
+std::string ProtoJson(const google::protobuf::Message& message) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+#if GOOGLE_PROTOBUF_VERSION < 5026000
+  options.always_print_primitive_fields = true;
+#else
+  options.always_print_fields_with_no_presence = true;
+#endif
+  std::string json;
+  return google::protobuf::util::MessageToJsonString(message, &json, options).ok() ? json : "{}";
+}
+
+}  // namespace segue

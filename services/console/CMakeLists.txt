@@ -1,0 +1,1 @@
+segue_plugin(console segue_common segue_report)
