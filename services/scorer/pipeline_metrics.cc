@@ -23,16 +23,19 @@ void ReportStatus(const v1::GetStatusResponse& status, MetricSink& sink) {
   sink.Gauge("feed_live", "1 once events have arrived as they happened.", status.live());
   sink.Gauge("feed_dead", "1 while a live feed is silent far beyond its habit.", status.dead_feed());
   sink.Gauge("manager_behind", "1 while the manager has windows or commands left to handle.", status.manager_behind());
-  for (const auto& [result, count] :
-       {std::pair("applied", status.applied()), {"duplicate", status.duplicates()}, {"blocked", status.blocked()}}) {
-    sink.Counter("events_total", "Valid events, by what became of them.", count, {{"result", result}});
+  // A reason's series starts at its first reject, which a rate cannot see. Their sum is there from the start.
+  int64_t rejected = 0;
+  for (const auto& [code, count] : status.rejects()) {
+    sink.Counter("rejects_total", "Input records that could not be used.", count, {{"reason", code}});
+    rejected += count;
+  }
+  for (const auto& [result, count] : {std::pair("applied", status.applied()),
+                                      {"duplicate", status.duplicates()},
+                                      {"blocked", status.blocked()},
+                                      {"rejected", rejected}}) {
+    sink.Counter("events_total", "Input events, by what became of them.", count, {{"result", result}});
   }
   sink.Counter("late_events_total", "Events that arrived after their window had closed.", status.late());
-  // Always present, so that the first reject of the commonest kind shows as an increase.
-  std::map<std::string, int64_t> rejects = {{"future_time", 0}};
-  for (const auto& [code, count] : status.rejects()) rejects[code] = count;
-  for (const auto& [code, count] : rejects)
-    sink.Counter("rejects_total", "Input records that could not be used.", count, {{"reason", code}});
   std::map<std::string, int64_t> lags;
   for (const auto& source : status.sources()) lags[source.topic()] += source.lag();
   for (const auto& [topic, lag] : lags)

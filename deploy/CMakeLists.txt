@@ -1,0 +1,28 @@
+# What `cmake --install` puts in place, and the .deb that `cpack` makes of it.
+include(GNUInstallDirs)
+install(TARGETS segue)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/proto/segue/v1 DESTINATION ${CMAKE_INSTALL_DATADIR}/segue/proto/segue)
+install(DIRECTORY monitoring DESTINATION ${CMAKE_INSTALL_DATADIR}/segue)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN target EXCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+
+# segue.service runs everything in one process, and segue@consumer.service and its like run one service.
+function(segue_unit name command)
+  configure_file(systemd/segue.service.in ${name} @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name} DESTINATION lib/systemd/system)
+endfunction()
+segue_unit(segue.service up)
+segue_unit(segue@.service %i)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CPACK_PACKAGE_CONTACT "The Segue authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Customer segmentation that stays right as customers change")
+set(CPACK_PACKAGE_DESCRIPTION "Keeps every customer in a named segment as transactions stream in.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION net)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, tzdata")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)
