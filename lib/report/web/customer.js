@@ -3,7 +3,7 @@
 function customerCard({ segment: answer, explanation }) {
   if (answer.standing === "STANDING_UNKNOWN_CUSTOMER") return banner("info", ["No customer has the id ", el("bdi", answer.customer_id), "."]);
   const features = Object.keys(FEATURES).filter((feature) => answer.features[feature] || feature === "recency_days");
-  const facts = features.map((feature) => el("div", el("dt", featureLabel(feature)), el("dd", featureValue(feature, answer.features[feature]))));
+  const facts = features.map((feature) => fact(featureLabel(feature), featureValue(feature, answer.features[feature])));
   return [
     el(
       "h3.found",

@@ -28,6 +28,7 @@ const note = (...children) => el("p.note", children);
 const pill = (tone, text) => el(`span.pill.${tone}`, text);
 const banner = (tone, text) => el(`p.banner.${tone}`, text);
 const card = (title, caption, ...children) => el("div.card", el("h3", title), caption && note(caption), children);
+const fact = (label, value) => el("div", el("dt", label), el("dd", value));
 const tile = (label, value, detail) => el("div.tile", el("span", label), el("strong", value), el("small", detail));
 
 // The first `textColumns` columns are aligned to the left, and the rest to the right.

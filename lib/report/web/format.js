@@ -9,8 +9,12 @@ function fixed(value, digits = 0) {
   return Number(value).toLocaleString("en-US", options);
 }
 
+function percent(share, digits = 0) {
+  if (share == null) return MISSING;
+  return digits === 0 && share > 0 && share < 0.005 ? "<1%" : `${fixed(100 * share, digits)}%`;
+}
+
 const sum = (values) => values.reduce((total, value) => total + Number(value), 0);
-const percent = (share, digits = 0) => (share == null ? MISSING : `${fixed(100 * share, digits)}%`);
 const signed = (value, digits) => (value > 0 ? "+" : "") + fixed(value, digits);
 const money = (value) => fixed(value, Math.abs(value) < 100 ? 2 : 0);
 const count = (value) => fixed(value, Number.isInteger(value) || value >= 10 ? 0 : 1);
@@ -30,7 +34,8 @@ function date(time, withTime = false) {
 const enumLabel = (name) => capitalised(name.slice(name.indexOf("_") + 1).replaceAll("_", " ").toLowerCase());
 
 const FEATURES = {
-  recency_days: ["Time since last visit", days],
+  recency_days: ["Last seen", days],
+  visits: ["Visits", count],
   frequency: ["Orders", count],
   monetary: ["Total spend", money],
   tenure_days: ["Time as a customer", days],

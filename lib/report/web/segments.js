@@ -29,7 +29,7 @@ function headlineTiles(report) {
     tile("Customers", fixed(report.customers), `as of ${date(report.as_of)}`),
     tile("Segments", fixed(model.segments.length), `model ${model.version}, since ${date(model.effective_at_ms)}`),
     outcome && model.score?.foresight != null
-      ? tile("Foresight", percent(model.score.foresight), `of the variation in the next window's ${outcome}`)
+      ? tile("Foresight", percent(model.score.foresight), `of the differences in ${outcome} were foreseen`)
       : tile("Separation", fixed(model.score?.silhouette, 2), "silhouette, from -1 to 1"),
     tile("Replacements", fixed(replaced), `in the last ${counted(contests.length, "contest")} at the gate`),
   );
@@ -41,10 +41,10 @@ function segmentCard(report, segment) {
   const rule = explanation?.rules.find((candidate) => candidate.segment_id === id);
   const hasSpend = median(population, "monetary") != null;
   const bar = (label, value) => el("div.share", el("span", label), meter(value, colorOf(id)), el("b", percent(value)));
-  const facts = ["recency_days", "frequency", "monetary", "num_appointments", "avg_lead_days"]
+  const facts = ["recency_days", "visits", "monetary", "avg_lead_days"]
     .filter((feature) => median(profile, feature) != null)
     .slice(0, 3)
-    .map((feature) => el("div", el("dt", featureLabel(feature)), el("dd", featureValue(feature, median(profile, feature)))));
+    .map((feature) => fact(featureLabel(feature), featureValue(feature, median(profile, feature))));
   return el(
     "article.card.segment-card",
     { style: { "--color": colorOf(id) }, "data-segment": id },
@@ -52,14 +52,13 @@ function segmentCard(report, segment) {
     el("p.size", el("strong", segmentSize(report, share)), " customers"),
     bar("Customers", share),
     hasSpend && bar("Spend", profile?.spend_share ?? 0),
-    el("dl", facts),
-    el("p.sentence", profile?.sentence),
+    el("dl", { title: profile?.sentence ?? "" }, facts, profile?.return_rate != null && fact("Came back", percent(profile.return_rate))),
     rule &&
       el(
         "p.rule",
         el("b", "Rule of thumb: "),
         rule.text,
-        el("small", `Finds ${percent(rule.recall)} of them, and is right ${percent(rule.precision)} of the time.`),
+        el("small", `Finds ${percent(rule.recall)} of them; right ${percent(rule.precision)} of the time.`),
       ),
   );
 }
@@ -71,10 +70,13 @@ function segmentsSection({ report }) {
       : 'No customers yet. Send some events, for example with "segue publish orders.csv".';
     return banner("info", text);
   }
+  const segments = sizedSegments(report);
+  const columns = [3, 5, 6, 9].includes(segments.length) ? 3 : 4;
   return [
     headlineTiles(report),
     modelOf(report).notices.map((notice) => banner("warn", notice.text)),
-    el("div.cards", sizedSegments(report).map((segment) => segmentCard(report, segment))),
+    el("div.cards", { style: { "--columns": columns } }, segments.map((segment) => segmentCard(report, segment))),
+    note(`Cards show the median customer. "Came back" is the share who visited in the last window of ${span(report.window_ms)}.`),
   ];
 }
 
@@ -144,6 +146,6 @@ function profilesSection({ report }) {
         card("Customer map", "Each dot is a sampled customer when the model took effect. Neighbours behave alike.", customerMap(model)),
         card("What sets segments apart", null, importanceList(explanation)),
       ),
-    card("The typical customer", "Medians, but for the rows about the last window.", profileTable(report)),
+    card("The typical customer", "Medians, except in the rows about the last window.", el("div.profiles", profileTable(report))),
   ];
 }
