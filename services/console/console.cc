@@ -35,7 +35,7 @@ class Console : public ScorerPart {
         "text/html; charset=utf-8",
         {{"Content-Security-Policy", ContentSecurityPolicy(true) + "; frame-ancestors 'none'"},
          {"Referrer-Policy", "no-referrer"}}};
-    context.http.Serve("/", Role::kRead, [page](const Query&) { return page; });
+    context.http.Serve("/", Role::kRead, [page](const Query&) { return HttpServer::Page(page); });
     ServeJson("/api/overview", Role::kRead, [this](const Query&) { return Overview(); });
     ServeJson("/api/customer", Role::kRead, [this](const Query& query) { return Customer(query); });
     ServeJson("/api/rejects", Role::kAdmin, [this](const Query&) { return Rejects(); });
