@@ -1,8 +1,6 @@
 #include "train/explanations.h"
 
 #include <absl/strings/str_join.h>
-#include <absl/strings/str_replace.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -19,6 +17,7 @@
 #include "explain/rules.h"
 #include "model/model.h"
 #include "numeric/rows.h"
+#include "train/feature_wording.h"
 #include "train/preprocess.h"
 
 namespace segue {
@@ -26,48 +25,6 @@ namespace {
 
 constexpr size_t kHeldOutOneIn = 5;
 constexpr size_t kFewestToHoldOut = 10;
-
-// In `text`, # stands for the amount, and (s) for a plural ending.
-struct Wording {
-  const char* text;
-  const char* none = nullptr;  // for at most zero
-  const char* some = nullptr;  // for over zero
-  bool percent = false;
-};
-
-constexpr std::array<Wording, kFeatureCount> kWordings = {{
-    {"last seen # day(s) ago"},
-    {"# order(s)", "no orders", "has ordered"},
-    {"spent # in all", "no net spending", "has spent something"},
-    {"a customer for # day(s)"},
-    {"spends # an order", "no spending", "has spent something"},
-    {"# visit(s) in the last 30 days", "no visit in the last 30 days", "visited in the last 30 days"},
-    {"# visit(s) in the last 90 days", "no visit in the last 90 days", "visited in the last 90 days"},
-    {"spent # in the last 30 days", "spent nothing in the last 30 days", "bought in the last 30 days"},
-    {"spent # in the last 90 days", "spent nothing in the last 90 days", "bought in the last 90 days"},
-    {"# day(s) between visits", "no repeat visit", "has come back"},
-    {"# of spending refunded", "no refunds", "has had a refund", true},
-    {"# kind(s) of product or service"},
-    {"# appointment(s)", "no appointments", "has booked"},
-    {"cancels # of appointments", "never cancelled", "has cancelled", true},
-    {"misses # of appointments", "never missed an appointment", "has missed an appointment", true},
-    {"appointments last # minute(s)"},
-    {"books # day(s) ahead", "books on the day", "books ahead"},
-}};
-
-std::string Phrase(size_t feature, std::optional<double> over, std::optional<double> at_most) {
-  const Wording& wording = kWordings[feature];
-  if (wording.none != nullptr && !over && at_most == 0) return wording.none;
-  if (wording.some != nullptr && !at_most && over == 0) return wording.some;
-  const auto number = [&wording](double value) {
-    return wording.percent ? fmt::format("{:.10g}%", 100 * value) : fmt::format("{:.10g}", value);
-  };
-  std::vector<std::string> bounds;
-  if (over) bounds.push_back("over " + number(*over));
-  if (at_most) bounds.push_back("at most " + number(*at_most));
-  const bool singular = (at_most ? at_most : over) == 1;
-  return absl::StrReplaceAll(wording.text, {{"#", absl::StrJoin(bounds, " but ")}, {"(s)", singular ? "" : "s"}});
-}
 
 std::string RuleText(const std::vector<Condition>& conditions) {
   std::vector<std::string> phrases;
@@ -81,9 +38,22 @@ std::string RuleText(const std::vector<Condition>& conditions) {
       if (above) over = std::max(threshold, over.value_or(threshold));
       if (!above) at_most = std::min(threshold, at_most.value_or(threshold));
     }
-    phrases.push_back(Phrase(first.column, over, at_most));
+    phrases.push_back(DescribeRange(static_cast<Feature>(first.column), over, at_most));
   }
   return phrases.empty() ? "any customer" : absl::StrJoin(phrases, "; ");
+}
+
+void AddMedians(const Matrix& features, const Labels& labels, v1::Explanation& explanation) {
+  std::vector<std::vector<float>> groups(explanation.rules_size());
+  for (size_t feature = 0; feature < kFeatureCount; ++feature) {
+    for (size_t row = 0; row < labels.size(); ++row) groups[labels[row]].push_back(features(row, feature));
+    for (size_t label = 0; label < groups.size(); ++label) {
+      const auto middle = groups[label].begin() + groups[label].size() / 2;
+      std::ranges::nth_element(groups[label], middle);
+      explanation.mutable_rules(label)->add_typical(*middle);
+      groups[label].clear();
+    }
+  }
 }
 
 void AddRules(const Matrix& features, const Labels& labels, const std::vector<SegmentId>& ids, int max_conditions,
@@ -193,8 +163,8 @@ v1::CustomerMap MapOf(const Matrix& features, const Matrix& scaled, const Labels
 
 v1::Explanation ExplainModel(const v1::Model& model, const Snapshot& snapshot, const Labels& clusters,
                              const ExplanationOptions& options, uint64_t seed) {
-  const std::vector<Features> customers =
-      FeaturesNow(snapshot, options.customers, model.segmenter().local_window_ms() > 0);
+  const bool window_local = model.segmenter().local_window_ms() > 0;
+  const std::vector<Features> customers = FeaturesNow(snapshot, options.customers, window_local);
   const size_t count = customers.size();
   if (count == 0) return {};
   std::vector<SegmentId> ids(count);
@@ -211,6 +181,10 @@ v1::Explanation ExplainModel(const v1::Model& model, const Snapshot& snapshot, c
   v1::Explanation explanation;
   AddSurrogate(features, labels, options.trees, seed, explanation);
   AddRules(features, labels, ids, options.rule_conditions, explanation);
+  for (v1::SegmentRule& rule : *explanation.mutable_rules()) {
+    if (window_local) rule.set_text("within the latest window: " + rule.text());
+  }
+  AddMedians(features, labels, explanation);
   // The map shows the inputs, as a latent space has tidy groups even in noise.
   const Matrix scaled = TrainingPoints(model.segmenter().axes(), customers);
   *explanation.mutable_map() = MapOf(features, scaled, labels, ids, options.map_points);

@@ -1,0 +1,1 @@
+segue_plugin(explain_service segue_common segue_train segue_view)
