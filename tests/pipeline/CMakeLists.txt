@@ -1,0 +1,1 @@
+segue_test(pipeline segue_view segue_synth)

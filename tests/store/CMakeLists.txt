@@ -1,0 +1,1 @@
+segue_test(store segue_store)
