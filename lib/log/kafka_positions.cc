@@ -1,10 +1,10 @@
 #include "log/kafka_positions.h"
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <sstream>
 
 #include "base/status.h"
@@ -64,7 +64,7 @@ absl::StatusOr<std::map<std::string, Position>> Archive::Read() const {
     for (const Record& record : batches[0].records) {
       Position& copy = copies[std::string(record.key)];
       const size_t gap = std::min(record.value.find(' '), record.value.size());
-      std::from_chars(record.value.data(), record.value.data() + gap, copy.offset);
+      std::ignore = absl::SimpleAtoi(std::string(record.value.substr(0, gap)), &copy.offset);
       copy.note = record.value.substr(gap);
     }
     next = batches[0].next_offset;
