@@ -10,7 +10,8 @@ namespace {
 class Follower {
  public:
   explicit Follower(Rig& rig) : rig_(rig), read_(rig.Read(rig.options.topics().changes()).size()) {
-    rig.view->ledgers().ForEach([&](const auto& customer) { segments[std::string(customer.id.view())] = customer.announced; });
+    rig.view->ledgers().ForEach(
+        [&](const auto& customer) { segments[std::string(customer.id.view())] = customer.announced; });
   }
 
   // Checks that each change starts where the last one ended.
@@ -72,7 +73,8 @@ TEST(Changes, AHistoryLoadIsSilentAndThenTheStreamKeepsInStep) {
   EXPECT_EQ(crm.segments["new0"], kNoSegment);
   EXPECT_EQ(crm.causes[v1::Change::CAUSE_FIRST_SEEN], 20);
   EXPECT_EQ(crm.causes[v1::Change::CAUSE_ERASURE], 1);
-  for (const auto cause : {v1::Change::CAUSE_EVENT, v1::Change::CAUSE_SILENCE, v1::Change::CAUSE_NEW_MODEL}) EXPECT_GT(crm.causes[cause], 0) << cause;
+  for (const auto cause : {v1::Change::CAUSE_EVENT, v1::Change::CAUSE_SILENCE, v1::Change::CAUSE_NEW_MODEL})
+    EXPECT_GT(crm.causes[cause], 0) << cause;
 }
 
 TEST(Changes, ACustomerWhoWaversOnABorderIsAnnouncedOnlyOnceSettled) {

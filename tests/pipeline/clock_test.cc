@@ -4,7 +4,8 @@ namespace segue {
 namespace {
 
 void Daily(Rig& rig, int first_day, int days, int partition = 0) {
-  for (int day = first_day; day < first_day + days; ++day) rig.Produce(Sale(fmt::format("c{}", day % 7), k2011 + day * kDay), partition);
+  for (int day = first_day; day < first_day + days; ++day)
+    rig.Produce(Sale(fmt::format("c{}", day % 7), k2011 + day * kDay), partition);
 }
 
 TEST(Clock, AReplayedHistoryStaysAtItsLastEventDespiteAnEmptyPartition) {
@@ -95,7 +96,8 @@ TEST(Clock, AQuietLiveFeedFollowsTheWallClockUntilItSeemsDead) {
 TEST(Clock, ABookingWithOnlyASlotIsNoSignOfThePresent) {
   Rig rig;
   Daily(rig, 0, 3);
-  rig.Produce(fmt::format(R"({{"customer_id":"c1","kind":"booking","time":"{0}","scheduled_at":"{0}"}})", FormatTime(k2011 + 90 * kDay)));
+  rig.Produce(fmt::format(R"({{"customer_id":"c1","kind":"booking","time":"{0}","scheduled_at":"{0}"}})",
+                          FormatTime(k2011 + 90 * kDay)));
   rig.Settle();
   EXPECT_TRUE(rig.state().clock.rejects().empty());
   EXPECT_EQ(rig.as_of(), k2011 + 2 * kDay);

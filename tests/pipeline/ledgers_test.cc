@@ -12,7 +12,9 @@ using testing::Contains;
 using testing::HasSubstr;
 using testing::Not;
 
-std::string Erasure(const std::string& customer, Timestamp time) { return Sale(customer, time, 0, R"(,"kind":"erase")"); }
+std::string Erasure(const std::string& customer, Timestamp time) {
+  return Sale(customer, time, 0, R"(,"kind":"erase")");
+}
 
 TEST(SeenEvents, IdenticalEventsCountAsTheirMostNumerousOrigin) {
   for (int seed = 0; seed < 300; ++seed) {
@@ -86,7 +88,8 @@ TEST(Checkpoints, ChangeNoAnswerForAFollowerALaggardOrANewcomer) {
   View laggard(*rig.log, rig.options);
   for (Rig* each : {&reference, &rig}) {
     for (int step = 0; step < 6; ++step) {
-      each->Produce({.customers = 2500, .start = k2011, .days = 60}, k2011 + 10 * step * kDay, k2011 + 10 * (step + 1) * kDay);
+      each->Produce({.customers = 2500, .start = k2011, .days = 60}, k2011 + 10 * step * kDay,
+                    k2011 + 10 * (step + 1) * kDay);
       each->Produce(Sale(fmt::format("brief{}", step), k2011));
       each->Produce(Erasure(fmt::format("brief{}", step), k2011));
       each->Settle();
@@ -120,7 +123,9 @@ TEST(Retention, KeepsFeaturesExactAndStoredStateFlatOverYears) {
   std::vector<size_t> sizes;
   for (int month = 0; month < 48; ++month) {
     for (Rig* rig : {&keeps_all, &folds}) {
-      for (int i = 0; i < 300; ++i) rig->Produce(Sale(std::to_string(i % 40), k2011 + month * 30 * kDay + i * 2 * kHour, 1 + i % 40, fmt::format(R"(,"order_id":"{}-{}")", month, i)));
+      for (int i = 0; i < 300; ++i)
+        rig->Produce(Sale(std::to_string(i % 40), k2011 + month * 30 * kDay + i * 2 * kHour, 1 + i % 40,
+                          fmt::format(R"(,"order_id":"{}-{}")", month, i)));
       rig->Settle();
     }
     sizes.push_back(StoredBytes(folds));

@@ -39,7 +39,8 @@ inline std::string Sale(const std::string& customer, Timestamp time, double amou
 // The whole pipeline and a scorer's view on one thread, with a wall clock that moves only when told to.
 class Rig {
  public:
-  explicit Rig(int partitions = 1, PipelineOptions chosen = {.shards = 3}) : options(std::move(chosen)), partitions_(partitions) {
+  explicit Rig(int partitions = 1, PipelineOptions chosen = {.shards = 3})
+      : options(std::move(chosen)), partitions_(partitions) {
     Must(Complete(options));
     Must(log->EnsureTopics({{.name = "transactions", .partitions = partitions, .owned = false}}));
     Must(OpenDeployment(*log, options, {}));
@@ -53,7 +54,8 @@ class Rig {
     std::vector<StageMaker> stages = Must(ConsumerStages(*log, options, {}));
     stages.push_back(ManagerStage(options, train));
     for (const StageMaker& stage : stages) {
-      workers_.push_back(std::make_unique<Worker>(*log, stage.make, Worker::Options{.wall = [this] { return wall; }, .trim_interval = 0}));
+      workers_.push_back(std::make_unique<Worker>(
+          *log, stage.make, Worker::Options{.wall = [this] { return wall; }, .trim_interval = 0}));
     }
     view = std::make_unique<View>(*log, options);
   }
@@ -87,7 +89,9 @@ class Rig {
 
   Features FeaturesFor(const std::string& customer) const {
     Features features{};
-    view->ledgers().With(customer, [&](const auto& found) { features = FeaturesOf(found.ledger, AsOf::Through(as_of()), options.calendar); });
+    view->ledgers().With(customer, [&](const auto& found) {
+      features = FeaturesOf(found.ledger, AsOf::Through(as_of()), options.calendar);
+    });
     return features;
   }
   // Each customer's segment and features.

@@ -13,7 +13,9 @@ const std::string kIds[] = {"7", "007", std::string(kMaxCustomerIdBytes, 'x'), "
 
 std::vector<Event> RandomEvents(Random& random, int count) {
   const auto sometimes = [&](uint64_t value) { return random.Below(2) ? value : 0; };
-  const auto any_time = [&] { return kEarliestTime + static_cast<Duration>(random.Below(kLatestTime - kEarliestTime)); };
+  const auto any_time = [&] {
+    return kEarliestTime + static_cast<Duration>(random.Below(kLatestTime - kEarliestTime));
+  };
   std::vector<Event> events(count);
   for (Event& event : events) {
     event = {.customer_id = kIds[random.Below(4)],
@@ -56,7 +58,8 @@ TEST(EventPack, DamageIsRefusedOrYieldsValidEvents) {
     std::vector<Event> events;
     refused += !UnpackEvents(packed, events).ok();
     for (const Event& event : events) {
-      ASSERT_TRUE(event.time >= kEarliestTime && event.time < kLatestTime && event.amount >= 0 && !event.customer_id.empty());
+      ASSERT_TRUE(event.time >= kEarliestTime && event.time < kLatestTime && event.amount >= 0 &&
+                  !event.customer_id.empty());
     }
   }
   EXPECT_GT(refused, 1000);
@@ -65,7 +68,8 @@ TEST(EventPack, DamageIsRefusedOrYieldsValidEvents) {
 TEST(Journal, ALargeLedgerSpansRecordsThatEachNameTheirCustomer) {
   JournalWriter writer;
   writer.Select("big");
-  for (int i = 0; i < 100'000; ++i) writer.Write({.operation = Operation::kAdd, .fact = Fact(i, EventKind::kPurchase, 1, 0, i)});
+  for (int i = 0; i < 100'000; ++i)
+    writer.Write({.operation = Operation::kAdd, .fact = Fact(i, EventKind::kPurchase, 1, 0, i)});
   const std::vector<std::string> records = writer.Take();
   EXPECT_GT(records.size(), 1);
   int next = 0;

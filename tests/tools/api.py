@@ -43,4 +43,6 @@ class Service:
     def __getattr__(self, method: str) -> Any:
         request = getattr(self._messages, f"{method}Request")
         call = getattr(self._stub, method)
-        return lambda timeout=120, **fields: call(request(**fields), timeout=timeout, metadata=self._metadata)
+        return lambda timeout=120, **fields: call(
+            request(**fields), timeout=timeout, metadata=self._metadata, wait_for_ready=True
+        )

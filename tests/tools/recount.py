@@ -1,6 +1,5 @@
 """An independent calculation of recency, frequency and monetary value, to check Segue against."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +11,15 @@ def read_events(path: Path) -> pd.DataFrame:
 
 
 def recount(events: pd.DataFrame, as_of: pd.Timestamp | None = None) -> pd.DataFrame:
-    """`events` are text, with customer_id, order_id, time, kind, quantity and unit_price. As of the last by default."""
+    """`events` are text, with customer_id, order_id, time, kind and amounts. As of the last by default."""
     time = pd.to_datetime(events.time, utc=True, format="ISO8601")
     sign = events.kind.map({"purchase": 1, "refund": -1}).fillna(0)
-    amount = sign * events.quantity.astype(float) * events.unit_price.astype(float)
+    lines = (
+        events.amount.astype(float)
+        if "amount" in events
+        else events.quantity.astype(float) * events.unit_price.astype(float)
+    )
+    amount = sign * lines
     purchases = events.assign(time=time)[sign > 0].groupby("customer_id")
     table = pd.DataFrame({"monetary": amount.groupby(events.customer_id).sum()})
     table["frequency"] = purchases.order_id.nunique().reindex(table.index, fill_value=0)
@@ -33,7 +37,3 @@ def assert_matches(segments: pd.DataFrame, expected: pd.DataFrame) -> None:
 
 def json_records(events: pd.DataFrame) -> list[str]:
     return events.to_json(orient="records", lines=True).splitlines()
-
-
-def read_json_lines(path: Path) -> list[dict[str, object]]:
-    return [json.loads(line) for line in path.read_text().splitlines()]

@@ -86,7 +86,7 @@ class Process:
             self.kill() if error else self.stop()
         finally:
             if error:
-                print(f"--- {self.role}'s log ---\n{self.log()[-4000:]}")
+                print(f"--- {self.role}'s log ---\n{self.log()[-1500:]}")
             self._scratch.cleanup()
 
     def start(self, wait: bool = True) -> Self:
@@ -144,7 +144,6 @@ class Process:
         return {series: float(value) for series, value in lines}
 
     def service(self, name: str) -> Service:
-        grpc.channel_ready_future(self.channel).result(30)
         return Service(self.channel, name)
 
     def run(self, *arguments: object, **options: Any) -> subprocess.CompletedProcess[str]:
