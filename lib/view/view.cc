@@ -26,6 +26,13 @@ View::View(Log& log, PipelineOptions options)
 absl::Status View::StartReading() {
   std::vector<Position> from = {{topics_.models()}, {topics_.clock()}};
   for (int shard = 0; shard < options_.shards; ++shard) from.push_back({topics_.ledgers(shard)});
+  // From where the ledgers start now: after a trim, kLogStart could land on a checkpoint that is then skipped as a
+  // repeat.
+  ASSIGN_OR_RETURN(const std::vector<OffsetRange> ledgers, log_.Offsets(topics_.ledgers().topic));
+  for (Position& position : from) {
+    if (position.partition.topic == topics_.ledgers().topic)
+      position.offset = ledgers.at(position.partition.index).start;
+  }
   ASSIGN_OR_RETURN(catching_up_, CatchUp::ToEnds(log_, from));
   ASSIGN_OR_RETURN(reader_, log_.OpenReader(from));
   replacement_ = std::make_unique<LedgerView>(options_);

@@ -49,7 +49,7 @@ TEST_F(Faults, ASeedRepeatsExactly) {
   EXPECT_EQ(Simulate(story, {.chaos = 1}).calls, Simulate(story, {.chaos = 1}).calls);
 }
 
-TEST_F(Faults, DISABLED_AScorerThatSleepsThroughACheckpointAndATrimMissesNothing) {
+TEST_F(Faults, AScorerThatSleepsThroughACheckpointAndATrimMissesNothing) {
   for (int round = 1; round < 50; ++round) ASSERT_EQ(Try({.scorer_wakes = round}), "") << "round " << round;
 }
 
