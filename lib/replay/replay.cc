@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "input/parallel.h"
 #include "log/memory_log.h"
 #include "pipeline/deployment.h"
 #include "pipeline/fold.h"
@@ -11,13 +12,16 @@
 
 namespace segue {
 
+constexpr size_t kPacksInRound = 3;
+
 Replay::Replay(PipelineOptions options) : options_(std::move(options)), log_(OpenMemoryLog()) {}
 
 absl::StatusOr<std::unique_ptr<Replay>> Replay::Run(std::span<const Event> events, PipelineOptions options,
                                                     const TrainOptions& train,
                                                     const std::function<void(double)>& progress) {
   options.changes.enabled = false;
-  options.fact_retention = 0;  // a backtest looks back at every window
+  options.fact_retention = 0;                               // a backtest looks back at every window
+  options.shards = static_cast<int>(input::ThreadCount());  // results do not depend on it, and each has a fixed cost
   std::unique_ptr<Replay> replay(new Replay(std::move(options)));
   Log& log = *replay->log_;
   const Topics topics = replay->options_.topics();
@@ -27,62 +31,91 @@ absl::StatusOr<std::unique_ptr<Replay>> Replay::Run(std::span<const Event> event
   ASSIGN_OR_RETURN(std::vector<StageMaker> stages, ConsumerStages(log, replay->options_, {.topics = {}}, false));
   stages.push_back(ManagerStage(replay->options_, train));
   for (const StageMaker& stage : stages) {
-    replay->workers_.push_back(std::make_unique<Worker>(
-        log, stage.make, Worker::Options{.wall = [&wall = replay->wall_] { return wall; }, .trim_interval = 0}));
+    const int copies = stage.name == "fold" ? replay->options_.shards : 1;
+    for (int copy = 0; copy < copies; ++copy) {
+      replay->workers_.push_back(std::make_unique<Worker>(
+          log, stage.make, Worker::Options{.wall = [&wall = replay->wall_] { return wall; }, .trim_interval = 0}));
+    }
   }
+  replay->StartLanes();
+  // The folds keep no journal, so they must have shared out the shards before the first event.
+  RETURN_IF_ERROR(replay->RunUntilQuiet());
 
   RETURN_IF_ERROR(ForEachPack(events, [&](std::string packed, size_t packed_events) {
     if (progress) progress(static_cast<double>(packed_events) / events.size());
-    return replay->Feed(PackMessage(topics, std::move(packed)));
+    replay->unsent_.push_back(PackMessage(topics, std::move(packed)));
+    return replay->unsent_.size() < kPacksInRound ? absl::OkStatus() : replay->lanes_->Round();
   }));
-  RETURN_IF_ERROR(replay->Feed(EndMarkMessage(topics)));
+  replay->unsent_.push_back(EndMarkMessage(topics));
+  RETURN_IF_ERROR(replay->RunUntilQuiet());
+  replay->ListCustomers();
   return replay;
 }
 
-absl::Status Replay::Describe() { return Feed(CommandMessage(options_.topics(), "", true)); }
-
-absl::Status Replay::Feed(Message message) {
-  std::vector<Message> messages;
-  messages.push_back(std::move(message));
-  RETURN_IF_ERROR(writer_->Append(std::move(messages), 0).status());
+absl::Status Replay::Describe() {
+  unsent_.push_back(CommandMessage(options_.topics(), "", true));
   return RunUntilQuiet();
 }
 
+// The stages run at once, as they do in the services. Rounds keep one from piling up output for a slower one.
+void Replay::StartLanes() {
+  std::vector<std::function<absl::Status()>> jobs{[this] { return SendAndRead(); }};
+  jobs.reserve(1 + workers_.size());
+  for (const auto& worker : workers_) {
+    jobs.emplace_back([this, &worker] {
+      absl::StatusOr<Worker::Progress> step = worker->Step(0);
+      for (; step.ok() && step->busy; step = worker->Step(0)) busy_ = true;
+      return step.status();
+    });
+  }
+  lanes_ = std::make_unique<Lanes>(std::move(jobs));
+}
+
 absl::Status Replay::RunUntilQuiet() {
-  for (bool busy = true; std::exchange(busy, false);) {
-    for (const auto& worker : workers_) {
-      ASSIGN_OR_RETURN(const Worker::Progress progress, worker->Step(0));
-      busy |= progress.busy;
-    }
-    ASSIGN_OR_RETURN(const std::vector<Batch> batches, reader_->Poll(0));
-    for (const Batch& batch : batches) {
-      busy = true;
-      for (const Record& record : batch.records) {
-        if (batch.partition == options_.topics().models()) {
-          RETURN_IF_ERROR(chronicle_.Read(batch.partition, record));
-        } else {
-          ASSIGN_OR_RETURN(const wire::Stored stored, ReadStored(batch.partition, record));
-          clock_ = stored.clock();
-        }
+  for (busy_ = true; busy_.exchange(false);) RETURN_IF_ERROR(lanes_->Round());
+  return absl::OkStatus();
+}
+
+absl::Status Replay::SendAndRead() {
+  if (!unsent_.empty()) {
+    busy_ = true;
+    RETURN_IF_ERROR(writer_->Append(std::exchange(unsent_, {}), 0).status());
+  }
+  ASSIGN_OR_RETURN(const std::vector<Batch> batches, reader_->Poll(0));
+  for (const Batch& batch : batches) {
+    busy_ = true;
+    for (const Record& record : batch.records) {
+      if (batch.partition == options_.topics().models()) {
+        RETURN_IF_ERROR(chronicle_.Read(batch.partition, record));
+      } else {
+        ASSIGN_OR_RETURN(const wire::Stored stored, ReadStored(batch.partition, record));
+        clock_ = stored.clock();
       }
     }
   }
   return absl::OkStatus();
 }
 
-std::vector<Replay::Customer> Replay::Customers() const {
-  std::vector<Customer> customers;
+void Replay::ListCustomers() {
+  // With the first bytes of each id at hand, sorting seldom has to fetch the ids.
+  std::vector<std::pair<std::array<uint64_t, 2>, Customer>> keyed;
   for (const auto& worker : workers_) {
     const auto* fold = dynamic_cast<const Fold*>(worker->stage());
     if (!fold) continue;
     for (const auto& [index, keeper] : fold->shards()) {
       for (const Shard::Customer& customer : keeper->shard().customers().positions()) {
-        if (!customer.ledger.empty()) customers.push_back({customer.id.view(), &customer.ledger});
+        if (customer.ledger.empty()) continue;
+        const std::string_view id = customer.id.view();
+        auto& key = keyed.emplace_back(std::array<uint64_t, 2>{}, Customer{id, &customer.ledger}).first;
+        for (size_t i = 0; i < std::min(id.size(), sizeof key); ++i)
+          key[i / 8] |= uint64_t{static_cast<uint8_t>(id[i])} << (56 - i % 8 * 8);
       }
     }
   }
-  std::ranges::sort(customers, {}, &Customer::id);
-  return customers;
+  std::ranges::sort(keyed, {},
+                    [](const auto& entry) { return std::tie(entry.first[0], entry.first[1], entry.second.id); });
+  customers_.reserve(keyed.size());
+  for (const auto& [key, customer] : keyed) customers_.push_back(customer);
 }
 
 }  // namespace segue

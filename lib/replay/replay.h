@@ -3,6 +3,7 @@
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <span>
@@ -11,13 +12,14 @@
 #include "features/ledger.h"
 #include "pipeline/options.h"
 #include "pipeline/worker.h"
+#include "replay/lanes.h"
 #include "view/chronicle.h"
 
 namespace segue {
 
 struct TrainOptions;
 
-// Runs events through the services' own stages, on a log in memory and with no waiting.
+// Runs events through the services' own stages, on a log in memory and with no waiting. Uses every core.
 class Replay {
  public:
   struct Customer {
@@ -39,13 +41,15 @@ class Replay {
   Timestamp as_of() const { return clock_.last_event(); }
   const PipelineOptions& options() const { return options_; }
   // In the order of their ids.
-  std::vector<Customer> Customers() const;
+  const std::vector<Customer>& Customers() const { return customers_; }
 
  private:
   explicit Replay(PipelineOptions options);
 
-  absl::Status Feed(Message message);
+  void StartLanes();
+  absl::Status SendAndRead();
   absl::Status RunUntilQuiet();
+  void ListCustomers();
 
   const PipelineOptions options_;
   const std::unique_ptr<Log> log_;
@@ -55,6 +59,10 @@ class Replay {
   std::vector<std::unique_ptr<Worker>> workers_;
   Chronicle chronicle_;
   wire::ClockState clock_;
+  std::vector<Customer> customers_;
+  std::vector<Message> unsent_;
+  std::atomic<bool> busy_ = false;  // something happened in this round
+  std::unique_ptr<Lanes> lanes_;
 };
 
 }  // namespace segue

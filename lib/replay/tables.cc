@@ -5,15 +5,27 @@
 #include <algorithm>
 
 #include "input/csv_output.h"
+#include "input/parallel.h"
 #include "view/segments_csv.h"
 
 namespace segue {
 namespace {
 
-void FlushIfLarge(std::string& text, std::ostream& out) {
-  if (text.size() < 1 << 20) return;
-  out << text;
-  text.clear();
+// Writes what append(row, text) makes of each row, in order. Blocks of rows are made side by side.
+void WriteRows(size_t rows, std::ostream& out, absl::FunctionRef<void(size_t, std::string&)> append) {
+  constexpr size_t kBlock = 8192;
+  std::vector<std::string> texts(input::ThreadCount());
+  for (size_t first = 0; first < rows; first += kBlock * texts.size()) {
+    const size_t blocks = std::min(texts.size(), (rows - first + kBlock - 1) / kBlock);
+    input::InParallel(blocks, [&](size_t block) {
+      std::string text = std::move(texts[block]);
+      text.clear();
+      const size_t start = first + block * kBlock;
+      for (size_t row = start; row < std::min(start + kBlock, rows); ++row) append(row, text);
+      texts[block] = std::move(text);
+    });
+    for (size_t block = 0; block < blocks; ++block) out << texts[block];
+  }
 }
 
 std::string Cell(bool defined, double value) { return defined ? fmt::format("{:.6g}", value) : ""; }
@@ -37,27 +49,33 @@ class Mean {
 
 }  // namespace
 
-void WriteSegments(const Replay& replay, std::ostream& out) {
+SegmentSizes WriteSegments(const Replay& replay, std::ostream& out) {
   const Calendar& calendar = replay.options().calendar;
   const Model* model = replay.chronicle().current().get();
   const AsOf as_of = AsOf::Through(replay.as_of());
-  std::string text = SegmentsCsvHeader();
-  for (const auto& [id, ledger] : replay.Customers()) {
+  const std::vector<Replay::Customer>& customers = replay.Customers();
+  std::vector<SegmentId> segments(customers.size());
+  out << SegmentsCsvHeader();
+  WriteRows(customers.size(), out, [&](size_t i, std::string& text) {
+    if (i + 8 < customers.size()) __builtin_prefetch(customers[i + 8].ledger);
+    if (i + 4 < customers.size()) customers[i + 4].ledger->Prefetch();
+    const auto& [id, ledger] = customers[i];
     const Placement placement = SegmentOf(model, *ledger, as_of, calendar);
-    AppendSegmentsCsvRow(id, model, placement.assignment.segment, placement.rfm, FeaturesOf(*ledger, as_of, calendar),
-                         as_of.time, text);
-    FlushIfLarge(text, out);
-  }
-  out << text;
+    segments[i] = placement.assignment.segment;
+    AppendSegmentsCsvRow(id, model, segments[i], placement.rfm, FeaturesOf(*ledger, as_of, calendar), as_of.time, text);
+  });
+  SegmentSizes sizes;
+  for (const SegmentId segment : segments) ++sizes[segment];
+  return sizes;
 }
 
 void WriteAssignments(const Replay& replay, std::ostream& out) {
   const Calendar& calendar = replay.options().calendar;
-  const std::vector<Replay::Customer> customers = replay.Customers();
+  const std::vector<Replay::Customer>& customers = replay.Customers();
   std::vector<Timestamp> since;
   since.reserve(customers.size());
   for (const Replay::Customer& customer : customers) since.push_back(customer.ledger->CustomerSince());
-  std::string text = "as_of,customer_id,segment_id,previous_model_segment_id,model_version\n";
+  out << "as_of,customer_id,segment_id,previous_model_segment_id,model_version\n";
   const Timestamp first = since.empty() ? kLatestTime : std::ranges::min(since);
   for (int64_t window = calendar.WindowOf(first); calendar.WindowEnd(window) <= replay.clock().clock(); ++window) {
     const AsOf close = AsOf::Before(calendar.WindowEnd(window));
@@ -65,8 +83,8 @@ void WriteAssignments(const Replay& replay, std::ostream& out) {
     const auto previous = replay.chronicle().InForceAt(calendar.WindowStart(window));
     const std::string time = FormatTime(close.time) + ",";
     const std::string version = model ? fmt::format(",{}\n", model->version()) : ",\n";
-    for (size_t i = 0; i < customers.size(); ++i) {
-      if (since[i] >= close.cut) continue;
+    WriteRows(customers.size(), out, [&](size_t i, std::string& text) {
+      if (since[i] >= close.cut) return;
       const auto segment_under = [&](const std::shared_ptr<const Model>& chosen) {
         return chosen
                    ? std::to_string(SegmentOf(chosen.get(), *customers[i].ledger, close, calendar).assignment.segment)
@@ -77,10 +95,8 @@ void WriteAssignments(const Replay& replay, std::ostream& out) {
       AppendCsvText(customers[i].id, text);
       text.append(",").append(segment).append(",").append(previous == model ? segment : segment_under(previous)) +=
           version;
-      FlushIfLarge(text, out);
-    }
+    });
   }
-  out << text;
 }
 
 void WriteVerdicts(const Chronicle& chronicle, std::ostream& out) {

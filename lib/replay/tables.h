@@ -2,6 +2,7 @@
 
 #include <absl/status/status.h>
 
+#include <map>
 #include <ostream>
 #include <string>
 
@@ -10,8 +11,10 @@
 // The files that a replay's results are written as.
 namespace segue {
 
+using SegmentSizes = std::map<SegmentId, int64_t>;
+
 // segments.csv: every customer as of the last event, under the last model.
-void WriteSegments(const Replay& replay, std::ostream& out);
+SegmentSizes WriteSegments(const Replay& replay, std::ostream& out);
 
 // assignments.csv: at each window's close, every customer so far under the model then in force and the one a window
 // before.

@@ -9,6 +9,19 @@
 
 namespace segue {
 
+// The options that say how input is mapped and read. They override the settings.
+class MappingFlags {
+ public:
+  void Declare(Flags& flags);
+  absl::StatusOr<InputOptions> AppliedTo(InputOptions options) const;
+
+ private:
+  std::vector<std::string> map_;
+  std::string mapping_file_;
+  std::string date_order_;
+  std::string decimal_mark_;
+};
+
 // The arguments of the commands that read event files.
 class FileFlags {
  public:
@@ -18,7 +31,9 @@ class FileFlags {
 
  private:
   std::vector<std::string> paths_;
-  std::vector<std::string> map_;
+  MappingFlags mapping_;
+  std::string encoding_;
+  std::string save_to_;
 };
 
 }  // namespace segue

@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+#include <malloc.h>
+
 #include <iostream>
 
 #include "base/status.h"
@@ -5,9 +8,39 @@
 #include "cli/output.h"
 #include "cli/settings_flags.h"
 #include "replay/tables.h"
+#include "report/report.h"
 
 namespace segue {
 namespace {
+
+// Each window needs buffers of the same sizes again, and fresh pages cost more than the work done in them.
+void KeepFreedMemory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 512 << 20);
+  mallopt(M_TOP_PAD, 16 << 20);
+#endif
+}
+
+absl::StatusOr<std::unique_ptr<Replay>> Segment(const std::vector<Event>& events, const Settings& settings) {
+  ProgressLine progress("Segmenting");
+  ASSIGN_OR_RETURN(auto replay, Replay::Run(events, settings.pipeline, settings.train,
+                                            [&](double share) { progress.Update(share); }));
+  RETURN_IF_ERROR(replay->Describe());
+  return replay;
+}
+
+std::string Describe(const Replay& replay, const SegmentSizes& sizes) {
+  const auto model = replay.chronicle().current();
+  const auto customers = std::ssize(replay.Customers());
+  std::vector<std::vector<std::string>> rows{{"id", "segment", "customers", "share"}};
+  for (const auto& [segment, size] : sizes) {
+    const bool placed = model && segment != kNoSegment;
+    rows.push_back({placed ? std::to_string(segment) : "", placed ? std::string(model->NameOf(segment)) : "(none)",
+                    WithCommas(size), fmt::format("{:.1f}%", 100.0 * size / customers)});
+  }
+  return fmt::format("{} customers as of {}\n{}", WithCommas(customers), FormatTime(replay.as_of()), FormatTable(rows));
+}
 
 class SegmentCommand : public Command {
  public:
@@ -20,10 +53,18 @@ class SegmentCommand : public Command {
 
   absl::Status Run() override {
     ASSIGN_OR_RETURN(const Settings settings, settings_.Load());
+    KeepFreedMemory();
     ASSIGN_OR_RETURN(const EventFiles files, files_.Read(settings));
-    ASSIGN_OR_RETURN(const auto replay, Replay::Run(files.events, settings.pipeline, settings.train));
-    RETURN_IF_ERROR(replay->Describe());
-    return WriteOutputFile(out_, "segments.csv", [&](std::ostream& out) { WriteSegments(*replay, out); });
+    ASSIGN_OR_RETURN(std::unique_ptr<Replay> replay, Segment(files.events, settings));
+    SegmentSizes sizes;
+    RETURN_IF_ERROR(
+        WriteOutputFile(out_, "segments.csv", [&](std::ostream& out) { sizes = WriteSegments(*replay, out); }));
+    RETURN_IF_ERROR(WriteOutputFile(out_, "report.html",
+                                    [&](std::ostream& out) { WriteReport(*replay, replay->Customers(), sizes, out); }));
+    std::cout << Describe(*replay, sizes) << fmt::format("Wrote segments.csv and report.html in {}\n", out_);
+    // Freeing every ledger would only cost time, just before the process ends.
+    [[maybe_unused]] static const Replay* volatile const kept = replay.release();
+    return absl::OkStatus();
   }
 
  private:
