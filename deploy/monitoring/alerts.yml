@@ -94,7 +94,7 @@ groups:
           runbook: docs/monitoring.md#seguecollapsedsegment
       - alert: SegueFairnessShift
         expr: max without (instance, pod) (segue_action_gini_change) > 0.15
-        for: 6h
+        for: 30m
         labels: {severity: info}
         annotations:
           summary: "The spread of {{ $labels.action }} over segments has shifted in {{ $labels.campaign }}."

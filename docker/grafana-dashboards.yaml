@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: segue, type: file, options: {path: /etc/segue/dashboards}}
