@@ -5,7 +5,7 @@
 
 namespace segue {
 
-std::string ProtoJson(const google::protobuf::Message& message) {
+std::string ToJson(const google::protobuf::Message& message) {
   google::protobuf::util::JsonPrintOptions options;
   options.preserve_proto_field_names = true;
 #if GOOGLE_PROTOBUF_VERSION < 5026000

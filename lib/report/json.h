@@ -9,6 +9,6 @@ class Message;
 namespace segue {
 
 // One line, with the fields' names as in the proto and those at their defaults included.
-std::string ProtoJson(const google::protobuf::Message& message);
+std::string ToJson(const google::protobuf::Message& message);
 
 }  // namespace segue

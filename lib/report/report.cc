@@ -79,7 +79,7 @@ std::string ReportJson(const v1::GetHistoryResponse& history, const Census& cens
   return fmt::format(
       R"({{"as_of":"{}","window_ms":{},"customers":{},"sizes":{{{}}},"earlier_version":{},"moves":[{}],"history":{}}})",
       FormatTime(census.as_of), census.calendar.window(), census.customers, fmt::join(sizes, ","),
-      census.earlier_model ? census.earlier_model->version() : 0, fmt::join(moves, ","), ProtoJson(history));
+      census.earlier_model ? census.earlier_model->version() : 0, fmt::join(moves, ","), ToJson(history));
 }
 
 void WriteReport(const Replay& replay, std::span<const Replay::Customer> customers,

@@ -27,9 +27,11 @@ constexpr SynthOptions kShop = {
     .customers = 4000, .days = 630, .seed = 1, .scenario = SynthOptions::Scenario::kNewGroup, .change_day = 360};
 constexpr int kDaysPerStep = 7;
 
-// The default loopback address, or one with any free port if that is taken.
+// `wanted`, or any free port if it is a port of 127.0.0.1 that is taken.
 std::string FreeAddress(const std::string& wanted) {
-  const sockaddr_in address = {AF_INET, htons(Address::Parse(wanted)->port), {htonl(INADDR_LOOPBACK)}};
+  const absl::StatusOr<Address> parsed = Address::Parse(wanted);
+  if (!parsed.ok() || parsed->host != "127.0.0.1") return wanted;
+  const sockaddr_in address = {AF_INET, htons(parsed->port), {htonl(INADDR_LOOPBACK)}};
   const int probe = socket(AF_INET, SOCK_STREAM, 0), on = 1;
   setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   const bool free = bind(probe, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
@@ -113,8 +115,8 @@ class DemoCommand : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Add("--seconds N", seconds_, "How long the shop's history takes to stream; 0 is as fast as possible");
-    flags.Add("--grpc HOST:PORT", grpc_, "Where to serve gRPC (default " + ServerOptions().grpc + ", if it is free)");
-    flags.Add("--http HOST:PORT", http_, "Where to serve HTTP (default " + ServerOptions().http + ", if it is free)");
+    flags.Add("--grpc HOST:PORT", grpc_, "Where to serve gRPC, if the port is free");
+    flags.Add("--http HOST:PORT", http_, "Where to serve HTTP, if the port is free");
   }
 
   absl::Status Run() override {
@@ -151,15 +153,15 @@ class DemoCommand : public Command {
     Settings settings;
     settings.server.data = folder;
     settings.server.log_level = "warning";
-    settings.server.grpc = grpc_.empty() ? FreeAddress(settings.server.grpc) : grpc_;
-    settings.server.http = http_.empty() ? FreeAddress(settings.server.http) : http_;
+    settings.server.grpc = FreeAddress(grpc_);
+    settings.server.http = FreeAddress(http_);
     settings.actions.clock = DecisionClock::kEvents;
     return settings;
   }
 
   int64_t seconds_ = 45;
-  std::string grpc_;
-  std::string http_;
+  std::string grpc_ = ServerOptions().grpc;
+  std::string http_ = ServerOptions().http;
 };
 
 const bool kRegistered = RegisterCommand<DemoCommand>("demo", CommandGroup::kServices,

@@ -1,8 +1,6 @@
 #include "cli/output.h"
 
 #include <fmt/format.h>
-#include <google/protobuf/stubs/common.h>
-#include <google/protobuf/util/json_util.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -31,18 +29,6 @@ absl::Status WriteOutputFile(const std::string& folder, const std::string& name,
   if (!error) return absl::OkStatus();
   std::remove(partial.c_str());
   return absl::UnavailableError(fmt::format("cannot write {}: {}", path.string(), error.message()));
-}
-
-std::string ToJson(const google::protobuf::Message& message) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.preserve_proto_field_names = true;
-#if GOOGLE_PROTOBUF_VERSION < 5026000
-  options.always_print_primitive_fields = true;
-#else
-  options.always_print_fields_with_no_presence = true;
-#endif
-  std::string json;
-  return google::protobuf::util::MessageToJsonString(message, &json, options).ok() ? json : "{}";
 }
 
 std::string FormatTable(const std::vector<std::vector<std::string>>& rows) {

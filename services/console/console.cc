@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "common/rpc.h"
 #include "console/live_report.h"
+#include "explain/service.h"
 #include "report/json.h"
 #include "report/page.h"
 #include "scorer/scoring.h"
@@ -23,7 +24,7 @@ std::string Excerpt(const v1::Reject& reject) {
   constexpr size_t kLongest = 600;
   v1::Event event;
   const std::string record =
-      reject.offset() < 0 && event.ParseFromString(reject.value()) ? ProtoJson(event) : reject.value();
+      reject.offset() < 0 && event.ParseFromString(reject.value()) ? ToJson(event) : reject.value();
   return PrintableText(std::string_view(record).substr(0, kLongest)) + (record.size() > kLongest ? "..." : "");
 }
 
@@ -53,7 +54,7 @@ class Console : public ScorerPart {
   }
 
   Json Overview() {
-    return fmt::format(R"({{"report":{},"status":{}}})", report_.Json(), ProtoJson(PipelineStatus(context_)));
+    return fmt::format(R"({{"report":{},"status":{}}})", report_.Json(), ToJson(PipelineStatus(context_)));
   }
 
   Json Customer(const Query& query) const {
@@ -63,7 +64,11 @@ class Console : public ScorerPart {
     request.set_include_features(true);
     v1::GetSegmentResponse segment;
     RETURN_IF_ERROR(AnswerGetSegment(context_, request, segment));
-    return fmt::format(R"({{"segment":{}}})", ProtoJson(segment));
+    v1::ExplainRequest why;
+    why.set_customer_id(query.at("id"));
+    v1::ExplainResponse explanation;
+    RETURN_IF_ERROR(AnswerExplain(context_, why, explanation));
+    return fmt::format(R"({{"segment":{},"explanation":{}}})", ToJson(segment), ToJson(explanation));
   }
 
   Json Rejects() const {
