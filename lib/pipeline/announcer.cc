@@ -35,11 +35,14 @@ std::string Announcer::SerialisedModel() const { return model_ ? model_->proto()
 void Announcer::HistoryArrived() {
   state_.mutable_announcing()->set_saw_history(true);
   state_.mutable_announcing()->set_loading(true);
+  const std::vector<uint32_t> changed = shard_.TakeChanged();
+  if (state_.announcing().started() || sweep_) deferred_.insert(changed.begin(), changed.end());
 }
 
 void Announcer::Settled(int64_t offset) {
   state_.mutable_announcing()->set_loading(false);
   state_.mutable_announcing()->set_awaited_offset(offset);
+  just_settled_ = true;
 }
 
 void Announcer::Erased(const std::string& customer_id, SegmentId announced, Output& output) {
@@ -51,17 +54,23 @@ void Announcer::Erased(const std::string& customer_id, SegmentId announced, Outp
 bool Announcer::Advance(Timestamp wall, Output& output) {
   const wire::Announcing& announcing = *state_.mutable_announcing();
   const auto before = std::tuple(state_.settled_offset(), announcing.swept_version());
-  // A publisher who waits is answered even if another load has begun meanwhile.
-  const bool awaited = announcing.awaited_offset() > state_.settled_offset();
+  // A load that has settled is caught up with, even if more history has come since.
+  const bool catch_up = std::exchange(just_settled_, false) || !announcing.loading() ||
+                        announcing.awaited_offset() > state_.settled_offset();
+  std::vector<uint32_t> changed = shard_.TakeChanged();
+  if (catch_up) {
+    changed.insert(changed.end(), deferred_.begin(), deferred_.end());
+    deferred_.clear();
+  }
   bool sweeping = false;
-  if (!options_.changes.enabled || !model_) {
-    shard_.TakeChanged();
-  } else if (!announcing.loading() || awaited) {
-    if (announcing.started()) {
-      for (const uint32_t position : shard_.TakeChanged()) Check(position, v1::Change::CAUSE_EVENT, wall, output);
+  if (options_.changes.enabled && model_) {
+    // The first sweep gives a segment to those whom it has yet to reach.
+    const size_t reached = announcing.started() ? SIZE_MAX : sweep_ ? sweep_->next : 0;
+    for (const uint32_t position : changed) {
+      if (position < reached) Check(position, v1::Change::CAUSE_EVENT, wall, output);
     }
-    sweeping = ContinueSweep(wall, output);
-    AnnounceLongWaverers(wall, output);
+    if (catch_up || sweep_) sweeping = ContinueSweep(wall, output);
+    if (catch_up) AnnounceLongWaverers(wall, output);
   }
   output.more_work |= sweeping;
   if (!sweeping) state_.set_settled_offset(announcing.awaited_offset());
@@ -85,7 +94,6 @@ bool Announcer::ContinueSweep(Timestamp wall, Output& output) {
   if (!sweep_) {
     if (step == swept_step_ && !new_model) return false;
     sweep_ = {.step = step, .settled_offset = announcing.awaited_offset()};
-    if (!announcing.started()) shard_.TakeChanged();
   }
   const size_t customers = shard_.customers().positions().size();
   for (const size_t end = std::min(customers, sweep_->next + kSweepSlice); sweep_->next < end; ++sweep_->next) {

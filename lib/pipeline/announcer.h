@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "model/model.h"
@@ -24,6 +25,7 @@ class Announcer {
   absl::Status SetModel(const std::string& serialised);
   // Empty when there is none.
   std::string SerialisedModel() const;
+  // The customers changed since the last call to Advance wait until the load has settled. Live ones need not.
   void HistoryArrived();
   void Settled(int64_t offset);
   void Erased(const std::string& customer_id, SegmentId announced, Output& output);
@@ -61,6 +63,8 @@ class Announcer {
   Timestamp swept_step_ = kNever;
   Timestamp waverers_checked_ = kNever;
   std::map<uint32_t, Waverer> waverers_;
+  std::set<uint32_t> deferred_;  // changed by history that is still loading
+  bool just_settled_ = false;
 };
 
 }  // namespace segue

@@ -10,7 +10,6 @@ namespace {
 // How often the state is stored while nothing waits for it.
 constexpr Duration kSaveInterval = 500;
 constexpr Duration kHeartbeat = 5 * kSecond;
-// A stream of old events that advances less than a window in this long is a slow feed, not a history load.
 constexpr Duration kPaceInterval = 10 * kMinute;
 
 bool AtEnd(const wire::Source& source) { return source.next_offset() >= source.end_offset(); }
@@ -194,28 +193,31 @@ std::vector<int64_t> Clock::CloseWindows() {
   return closing;
 }
 
-bool Clock::HistoryHasStopped(Timestamp wall) {
-  // A backlog may be history that no router has reached yet.
-  const auto drained = [&](const wire::Source& source) {
-    return source.idle() || source.time() > wall - options_.clock.lateness;
-  };
-  if (wall - std::max(watch_.last_history, watch_.last_late) >= options_.clock.idle_after &&
-      std::ranges::all_of(state_.sources(), drained)) {
-    return true;
-  }
-  if (wall - watch_.pace_wall < kPaceInterval) return false;
-  const bool slow = watch_.last_late < watch_.pace_wall && state_.latest() - watch_.pace_latest < options_.window;
-  watch_.pace_wall = wall;
-  watch_.pace_latest = state_.latest();
-  return slow && std::ranges::all_of(state_.sources(), AtEnd);
+bool Clock::HistoryHasStopped(Timestamp wall) const {
+  return wall - std::max(watch_.last_history, watch_.last_late) >= options_.clock.idle_after &&
+         std::ranges::all_of(state_.sources(), [&](const wire::Source& source) {
+           // A backlog may be history that no router has reached yet.
+           return source.idle() || source.time() > wall - options_.clock.lateness;
+         });
+}
+
+// A feed that always runs behind, or always has a few stragglers, never stops, and yet is no load.
+bool Clock::HistoryOnlyTrickles(Timestamp wall) {
+  Pace& pace = watch_.pace;
+  if (wall - pace.wall < kPaceInterval) return false;
+  const Pace last = std::exchange(pace, {wall, state_.latest(), state_.late_events()});
+  return pace.latest - last.latest < std::max(options_.window, 2 * kPaceInterval) &&
+         pace.late_events - last.late_events <= 1000 + state_.closed_events() / 100;
 }
 
 // A load is over once it has stopped, by a mark or by silence, and the slowest source has reached its end.
 bool Clock::Settles(Timestamp wall) {
-  if (!state_.has_awaited_time() && (state_.loading() || NeedsRebuild()) && HistoryHasStopped(wall)) {
-    state_.set_awaited_time(state_.latest());
-  }
-  return state_.has_awaited_time() && SlowestTime() >= state_.awaited_time();
+  if (state_.has_awaited_time()) return SlowestTime() >= state_.awaited_time();
+  const bool trickles = HistoryOnlyTrickles(wall);
+  if (!state_.loading() && !NeedsRebuild()) return false;
+  if (!HistoryHasStopped(wall)) return trickles;
+  state_.set_awaited_time(state_.latest());
+  return SlowestTime() >= state_.awaited_time();
 }
 
 // Stragglers only update ledgers. When late events rival those that came in time, the snapshots missed real history.

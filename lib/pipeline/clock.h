@@ -30,6 +30,11 @@ class Clock : public Stage {
   absl::Status Flush(Timestamp wall, Output& output) override;
 
  private:
+  struct Pace {
+    Timestamp wall = kNever;
+    Timestamp latest = kNever;
+    int64_t late_events = 0;
+  };
   // What is known only of this run. Forgetting it merely makes the clock wait a little longer.
   struct Watch {
     std::map<Partition, Timestamp> last_record;
@@ -40,8 +45,7 @@ class Clock : public Stage {
     Timestamp last_history = kNever;
     Timestamp last_late = kNever;
     Timestamp last_tick = kNever;
-    Timestamp pace_wall = kNever;
-    Timestamp pace_latest = kNever;
+    Pace pace;
     std::vector<std::string> refits;
     bool unsaved = false;
   };
@@ -54,7 +58,8 @@ class Clock : public Stage {
   void CreditIdleSources(Timestamp wall);
   Timestamp SlowestTime() const;
   std::vector<int64_t> CloseWindows();
-  bool HistoryHasStopped(Timestamp wall);
+  bool HistoryHasStopped(Timestamp wall) const;
+  bool HistoryOnlyTrickles(Timestamp wall);
   bool Settles(Timestamp wall);
   bool NeedsRebuild() const;
   wire::Tick ReclosingTick(wire::Tick::Purpose purpose) const;

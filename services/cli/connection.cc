@@ -14,7 +14,8 @@
 namespace segue {
 
 void Connection::Declare(Flags& flags) {
-  flags.Add("--to HOST:PORT", address_, "The scorer's gRPC address (default " + Target() + ")");
+  flags.Add("--to HOST:PORT", address_,
+            "The scorer's gRPC address (default: SEGUE_TO, or " + ServerOptions().grpc + ")");
   flags.Add("--token-file FILE", token_file_, "Holds a token; or set SEGUE_TOKEN");
   flags.Add("--tls", tls_, "Use TLS, trusting the system's authorities");
   flags.Add("--ca-file FILE", ca_file_, "Use TLS, trusting this authority");
@@ -22,7 +23,10 @@ void Connection::Declare(Flags& flags) {
   flags.Add("--key-file FILE", key_file_, "Its private key");
 }
 
-std::string Connection::Target() const { return named() ? address_ : ServerOptions().grpc; }
+std::string Connection::Target() const {
+  const char* from_environment = std::getenv("SEGUE_TO");
+  return named() ? address_ : from_environment ? from_environment : ServerOptions().grpc;
+}
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Connection::Channel() {
   if (channel_) return channel_;

@@ -20,7 +20,7 @@ void Declare(SettingsTable& table, ServerOptions& options) {
                             {{"debug", "debug"}, {"info", "info"}, {"warning", "warning"}, {"error", "error"}},
                             "The least severe messages to log.");
   table.Integer("server.max_calls", options.max_calls, 4, 4096,
-                "The most slow calls (ingest, exports, watches) at once; half may be watches. More are refused.");
+                "The most slow calls (ingest, exports, watches) at once; half may be streams. More are refused.");
   table.Text("tls.certificate_file", options.certificate_file,
              "A PEM certificate chain. It turns on TLS for gRPC and HTTP.");
   table.Text("tls.key_file", options.key_file, "The certificate's PEM private key.");

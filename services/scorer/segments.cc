@@ -46,14 +46,23 @@ class SegmentsService : public ScorerPart, public v1::Segments::Service {
   }
   grpc::Status Export(grpc::ServerContext* call, const v1::ExportRequest* request,
                       grpc::ServerWriter<v1::ExportResponse>* out) override {
-    return export_.Serve(*call, [&] { return ExportAll(*call, *request, *out); });
+    return Stream(export_, *call, [&] { return ExportAll(*call, *request, *out); });
   }
   grpc::Status Watch(grpc::ServerContext* call, const v1::WatchRequest* request,
                      grpc::ServerWriter<v1::WatchResponse>* out) override {
-    return watch_.Serve(*call, [&] { return Follow(*call, *request, *out); });
+    return Stream(watch_, *call, [&] { return Follow(*call, *request, *out); });
   }
 
  private:
+  // A stream holds a thread for as long as its caller likes, so streams get only half of them.
+  grpc::Status Stream(Method& method, const grpc::ServerContext& call, absl::FunctionRef<absl::Status()> body) {
+    return method.Serve(call, [&] {
+      const absl::Cleanup leave = [this] { --streams_; };
+      if (++streams_ <= context_.settings.server.max_calls / 2) return body();
+      return absl::ResourceExhaustedError("too many streams: raise server.max_calls, or read the changes topic");
+    });
+  }
+
   absl::Status List(v1::ListSegmentsResponse& response) const {
     const std::shared_ptr<const Moment> moment = context_.view.Now();
     SetTime(response, &v1::ListSegmentsResponse::mutable_as_of, moment->as_of);
@@ -165,10 +174,6 @@ class SegmentsService : public ScorerPart, public v1::Segments::Service {
   // Each watcher reads the log for itself, so one that is slow holds up nothing but its own reader.
   absl::Status Follow(const grpc::ServerContext& call, const v1::WatchRequest& request,
                       grpc::ServerWriter<v1::WatchResponse>& out) {
-    const absl::Cleanup leave = [this] { --watchers_; };
-    if (++watchers_ > context_.settings.server.max_calls / 2) {
-      return absl::ResourceExhaustedError("too many watchers: raise server.max_calls, or read the changes topic");
-    }
     ASSIGN_OR_RETURN(const std::vector<OffsetRange> range, context_.log.Offsets(topics_.changes().topic));
     v1::WatchResponse response;
     response.set_position(request.has_position() ? request.position() : range[0].end);
@@ -209,7 +214,7 @@ class SegmentsService : public ScorerPart, public v1::Segments::Service {
   Method members_;
   Method export_;
   Method watch_;
-  std::atomic<int> watchers_ = 0;
+  std::atomic<int> streams_ = 0;
 };
 
 const bool kRegistered = RegisterScorerPart<SegmentsService>();

@@ -77,6 +77,23 @@ TEST(Changes, AHistoryLoadIsSilentAndThenTheStreamKeepsInStep) {
     EXPECT_GT(crm.causes[cause], 0) << cause;
 }
 
+TEST(Changes, AnEndlessTrickleOfStragglersHoldsUpNeitherLiveCustomersNorItself) {
+  Rig rig(1, {.shards = 1});
+  rig.Produce(RecentShop());
+  rig.Settle();
+  Follower crm(rig);
+  for (int second = 0; second < 1300; second += 2) {
+    rig.Produce(Sale(fmt::format("straggler{}", second), rig.wall - 100 * kDay));
+    rig.Run(kSecond);
+    for (int i = 0; i < 3; ++i) rig.Produce(Sale(fmt::format("live{}", second), rig.wall + i));
+    rig.Run(kSecond);
+    if (second % 100 != 0) continue;
+    crm.CatchUp();
+    ASSERT_NE(crm.segments[fmt::format("live{}", second)], kNoSegment);
+  }
+  EXPECT_NE(crm.segments["straggler0"], kNoSegment);
+}
+
 TEST(Changes, ACustomerWhoWaversOnABorderIsAnnouncedOnlyOnceSettled) {
   // The paper's model reads spending net of refunds, so a refund steps a customer straight back.
   Rig rig(1, {.shards = 1, .changes = {.margin = 0.2}});
