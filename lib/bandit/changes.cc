@@ -4,7 +4,7 @@
 
 #include "bandit/readings.h"
 
-namespace segue {
+namespace segue::bandit {
 namespace {
 
 // Prior odds of each kind of change at one boundary between blocks, against none.
@@ -147,4 +147,4 @@ Readings SinceLastChange(const std::vector<Readings>& history, size_t actions) {
   return past;
 }
 
-}  // namespace segue
+}  // namespace segue::bandit

@@ -6,7 +6,7 @@
 
 #include "base/random.h"
 
-namespace segue {
+namespace segue::bandit {
 namespace {
 
 bool Admits(const Eligibility& eligibility, const Profile& profile, Context context) {
@@ -63,4 +63,4 @@ bool IsHeldOut(const Campaign& campaign, std::string_view customer) {
   return Random(StableHash(customer, salt)).Uniform() < campaign.holdout;
 }
 
-}  // namespace segue
+}  // namespace segue::bandit

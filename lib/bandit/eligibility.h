@@ -11,7 +11,7 @@
 #include "bandit/options.h"
 #include "model/model.h"
 
-namespace segue {
+namespace segue::bandit {
 
 // Bit i stands for a campaign's action i.
 using ActionSet = uint32_t;
@@ -52,4 +52,4 @@ std::string RangeName(const Campaign& campaign, uint32_t range);
 // Stable, and independent between campaigns and salts. A larger share keeps those held out by a smaller one.
 bool IsHeldOut(const Campaign& campaign, std::string_view customer);
 
-}  // namespace segue
+}  // namespace segue::bandit

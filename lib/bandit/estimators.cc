@@ -6,7 +6,7 @@
 
 #include "base/hash.h"
 
-namespace segue {
+namespace segue::bandit {
 namespace {
 
 constexpr double kQuantile = 1.998;  // Student's t at 97.5%, with kGroups - 1 degrees of freedom
@@ -70,4 +70,4 @@ void AddOffPolicy(const Policy& policy, const LoggedReward& logged, std::vector<
   }
 }
 
-}  // namespace segue
+}  // namespace segue::bandit

@@ -8,7 +8,7 @@
 
 #include "bandit/policy.h"
 
-namespace segue {
+namespace segue::bandit {
 
 // A value with the half-width of its 95% interval, which is missing while there is too little to go on.
 struct Estimate {
@@ -56,4 +56,4 @@ struct LoggedReward {
 // then the policy of always giving the action believed best. `policy` must not have learned from this reward.
 void AddOffPolicy(const Policy& policy, const LoggedReward& logged, std::vector<OffPolicy>& targets);
 
-}  // namespace segue
+}  // namespace segue::bandit

@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-namespace segue {
+namespace segue::bandit {
 namespace {
 
 constexpr int64_t kSmallestBlock = 64;
@@ -168,4 +168,4 @@ std::vector<Tally> Evidence::Totals() const {
   return totals;
 }
 
-}  // namespace segue
+}  // namespace segue::bandit

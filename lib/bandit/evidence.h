@@ -8,7 +8,7 @@
 #include "bandit/options.h"
 #include "base/time.h"
 
-namespace segue {
+namespace segue::bandit {
 
 // Outcomes of further cells are not learned from; such cells are served by what all cells have in common.
 inline constexpr size_t kMaxCells = 256;
@@ -74,4 +74,4 @@ struct Evidence {
   std::vector<Tally> Totals() const;
 };
 
-}  // namespace segue
+}  // namespace segue::bandit

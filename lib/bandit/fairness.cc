@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace segue {
+namespace segue::bandit {
 namespace {
 
 double Sum(const std::vector<double>& rates) { return std::reduce(rates.begin(), rates.end()); }
@@ -31,4 +31,4 @@ double OverallInequality(const std::vector<std::vector<double>>& rates_by_action
   return index;
 }
 
-}  // namespace segue
+}  // namespace segue::bandit

@@ -3,7 +3,7 @@
 #include <vector>
 
 // How evenly one action is handed out. `rates` has, for each segment, the share of its decisions that gave the action.
-namespace segue {
+namespace segue::bandit {
 
 // Equation 10 of the Hybrid-RL paper, 1 - sum(p^2), with the rates scaled to add up to one. This is Gini impurity:
 // it is highest, 1 - 1/K, when all K segments are treated alike.
@@ -16,4 +16,4 @@ double Inequality(const std::vector<double>& rates);
 // to make two segments, picked at random, alike.
 double OverallInequality(const std::vector<std::vector<double>>& rates_by_action);
 
-}  // namespace segue
+}  // namespace segue::bandit

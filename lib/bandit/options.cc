@@ -13,7 +13,7 @@
 #include "base/status.h"
 #include "settings/table.h"
 
-namespace segue {
+namespace segue::bandit {
 namespace {
 
 constexpr double kMaxAmount = 1e12;
@@ -221,4 +221,4 @@ absl::Status Validate(const ActionOptions& options) {
   return absl::OkStatus();
 }
 
-}  // namespace segue
+}  // namespace segue::bandit

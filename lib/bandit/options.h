@@ -11,10 +11,12 @@
 #include "base/time.h"
 #include "features/features.h"
 
-// The settings of campaigns. docs/actions.md explains each one.
 namespace segue {
-
 class SettingsTable;
+}
+
+// The settings of campaigns. docs/actions.md explains each one.
+namespace segue::bandit {
 
 // Every campaign's first action, and what the hold-out group gets.
 inline constexpr std::string_view kDoNothing = "none";
@@ -97,4 +99,9 @@ void Declare(SettingsTable& table, ActionOptions& options);
 // Checks the rules that span several settings.
 absl::Status Validate(const ActionOptions& options);
 
+}  // namespace segue::bandit
+
+namespace segue {
+using bandit::ActionOptions;
+using bandit::DecisionClock;
 }  // namespace segue

@@ -6,7 +6,7 @@
 
 #include "bandit/values.h"
 
-namespace segue {
+namespace segue::bandit {
 namespace {
 
 // An action this many standard deviations behind the leader is given half as often.
@@ -114,4 +114,4 @@ Chances Policy::ChancesIn(const Cell& cell) const {
 
 size_t Policy::BestIn(const Cell& cell) const { return Best(ValuesIn(cell), cell); }
 
-}  // namespace segue
+}  // namespace segue::bandit

@@ -7,7 +7,7 @@
 #include "bandit/evidence.h"
 #include "bandit/readings.h"
 
-namespace segue {
+namespace segue::bandit {
 
 // A probability for each of a campaign's actions.
 using Chances = std::array<double, kMaxActions>;
@@ -42,4 +42,4 @@ class Policy {
   Row unseen_;
 };
 
-}  // namespace segue
+}  // namespace segue::bandit

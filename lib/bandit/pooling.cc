@@ -6,7 +6,7 @@
 #include "bandit/options.h"
 #include "bandit/readings.h"
 
-namespace segue {
+namespace segue::bandit {
 namespace {
 
 using Vector = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, kMaxActions, 1>;
@@ -120,4 +120,4 @@ std::vector<Belief> PoolAcrossCells(const Readings& readings, size_t actions, do
   return beliefs;
 }
 
-}  // namespace segue
+}  // namespace segue::bandit

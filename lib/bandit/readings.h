@@ -7,7 +7,7 @@
 
 // The statistics behind the pooled policy. Values are relative effects: 0.1 is about a tenth above the cell's usual
 // level, so that one set of priors serves rates and amounts of any size.
-namespace segue {
+namespace segue::bandit {
 
 // A Gaussian measurement of one action in one cell. Readings of the same thing add up.
 struct Reading {
@@ -42,4 +42,4 @@ struct Belief {
 // interactions are, starting from `typical_effect`. Returns beliefs by cell and action, then those for an unseen cell.
 std::vector<Belief> PoolAcrossCells(const Readings& readings, size_t actions, double typical_effect);
 
-}  // namespace segue
+}  // namespace segue::bandit

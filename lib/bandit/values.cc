@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace segue {
+namespace segue::bandit {
 namespace {
 
 // How far actions usually move the rate of response, and the size of one.
@@ -132,4 +132,4 @@ std::vector<Belief> PooledValues(const Campaign& campaign, const Evidence& evide
   return values;
 }
 
-}  // namespace segue
+}  // namespace segue::bandit

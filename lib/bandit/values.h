@@ -6,7 +6,7 @@
 #include "bandit/readings.h"
 
 // Expected rewards, by cell and then action, followed by those for a cell that has not been seen.
-namespace segue {
+namespace segue::bandit {
 
 // The paper's: equation 7 over the rewards in the window, with no measure of doubt.
 std::vector<Belief> WindowedValues(const Campaign& campaign, const Evidence& evidence);
@@ -15,4 +15,4 @@ std::vector<Belief> WindowedValues(const Campaign& campaign, const Evidence& evi
 // Each is pooled across cells since its last change. Costs are known, and need no learning.
 std::vector<Belief> PooledValues(const Campaign& campaign, const Evidence& evidence);
 
-}  // namespace segue
+}  // namespace segue::bandit

@@ -4,7 +4,7 @@
 
 #include "bandit/worlds.h"
 
-namespace segue {
+namespace segue::bandit {
 namespace {
 
 // The same customers come back, and differ a lot, so an interval that took decisions as independent would be too
@@ -77,4 +77,4 @@ TEST(HoldOut, IsItsShareAndIndependentBetweenSalts) {
 }
 
 }  // namespace
-}  // namespace segue
+}  // namespace segue::bandit

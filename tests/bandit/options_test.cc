@@ -6,7 +6,7 @@
 
 #include "settings/table.h"
 
-namespace segue {
+namespace segue::bandit {
 namespace {
 
 using testing::ElementsAre;
@@ -74,4 +74,4 @@ TEST_F(ActionOptionsTest, MistakesAreNamed) {
 }
 
 }  // namespace
-}  // namespace segue
+}  // namespace segue::bandit

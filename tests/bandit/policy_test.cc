@@ -5,7 +5,7 @@
 #include "bandit/fairness.h"
 #include "bandit/worlds.h"
 
-namespace segue {
+namespace segue::bandit {
 namespace {
 
 TEST(PooledPolicy, FindsEachSegmentsBestActionAndFindsItAgainAfterAChange) {
@@ -138,4 +138,4 @@ TEST(Fairness, ThePenaltyEvensOutRates) {
 }
 
 }  // namespace
-}  // namespace segue
+}  // namespace segue::bandit

@@ -5,7 +5,7 @@
 #include "bandit/policy.h"
 #include "base/random.h"
 
-namespace segue {
+namespace segue::bandit {
 
 // Actions none, a and b, with outcomes reported by the caller.
 inline Campaign ThreeActions(PolicyOptions policy = {}) {
@@ -46,4 +46,4 @@ inline Shop::Outcome Planted(int turn) {
   };
 }
 
-}  // namespace segue
+}  // namespace segue::bandit

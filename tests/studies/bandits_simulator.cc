@@ -12,7 +12,7 @@
 #include "base/random.h"
 #include "settings/table.h"
 
-namespace segue {
+namespace segue::bandit {
 namespace {
 
 std::vector<double> ReadNumbers() {
@@ -84,10 +84,10 @@ void Play(const World& world, const Campaign& campaign, uint64_t seed) {
 }
 
 }  // namespace
-}  // namespace segue
+}  // namespace segue::bandit
 
 int main(int argc, char** argv) {
-  const segue::World world;
+  const segue::bandit::World world;
   segue::ActionOptions options;
   segue::SettingsTable table;
   Declare(table, options);

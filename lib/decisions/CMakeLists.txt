@@ -1,0 +1,1 @@
+segue_library(decisions segue_bandit segue_pipeline segue_proto)

@@ -1,0 +1,111 @@
+#include "decisions/book.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "segue/store/v1/decisions.pb.h"
+
+namespace segue::bandit {
+namespace {
+
+// Callers' exclusions can make any number of distinct terms. Past this many, sharing starts afresh.
+constexpr size_t kSharedTerms = 4096;
+
+uint64_t HashOfTerms(const store::v1::Proposal& proposal) {
+  uint64_t hash = MixHash(MixHash(proposal.cooldown(), proposal.reward_window()), proposal.needs_confirmation());
+  for (const std::string& action : proposal.eligible()) hash = StableHash(action, hash);
+  return StableHash(proposal.campaign(), hash);
+}
+
+}  // namespace
+
+std::deque<Decision>::const_iterator Book::Run::After(Place place) const {
+  return std::ranges::upper_bound(decisions, place, {}, &Decision::place);
+}
+
+const Decision& Book::Propose(const store::v1::Proposal& proposal, Place place) {
+  // Only a decision that the sender had not seen can beat it. The sender has weighed the others itself, so readers
+  // agree however far back they began.
+  const Decision* earlier = Latest(proposal.campaign(), proposal.customer_id());
+  if (earlier && earlier->place >= PlaceOf(proposal.seen(), 0) && proposal.time() < earlier->cooldown_end()) {
+    return *earlier;
+  }
+
+  if (terms_.size() > kSharedTerms) terms_.clear();
+  std::shared_ptr<const Terms>& terms = terms_[HashOfTerms(proposal)];
+  if (!terms) {
+    campaigns_.insert(proposal.campaign());
+    terms = std::make_shared<Terms>(Terms{proposal.campaign(),
+                                          {proposal.eligible().begin(), proposal.eligible().end()},
+                                          proposal.cooldown(),
+                                          proposal.reward_window(),
+                                          proposal.needs_confirmation()});
+  }
+  Run& run = runs_[proposal.edition()];
+  Decision& decision = run.decisions.emplace_back(Decision{.id = proposal.id(),
+                                                           .earlier_id = earlier ? earlier->id : 0,
+                                                           .place = place,
+                                                           .customer = proposal.customer_id(),
+                                                           .terms = terms,
+                                                           .time = proposal.time(),
+                                                           .model_version = proposal.model_version(),
+                                                           .probability = proposal.probability(),
+                                                           .segment = proposal.segment_id(),
+                                                           .range = static_cast<uint8_t>(proposal.range()),
+                                                           .action_index = static_cast<uint8_t>(proposal.action()),
+                                                           .holdout = proposal.holdout()});
+  const Key key(terms->campaign, decision.customer);
+  if (earlier) latest_.erase(key);  // its key points into the earlier decision
+  latest_[key] = &decision;
+  by_id_[decision.id] = {&decision, &run};
+  return decision;
+}
+
+void Book::Seal(uint64_t edition, Place through) { runs_[edition].sealed = std::max(runs_[edition].sealed, through); }
+
+void Book::Erase(std::string_view customer) {
+  for (const std::string& campaign : campaigns_) {
+    const Decision* latest = Latest(campaign, customer);
+    for (uint64_t id = latest ? latest->id : 0; Decision* decision = Find(id).decision; id = decision->earlier_id) {
+      Unlist(*decision);
+      std::string().swap(decision->customer);
+    }
+  }
+}
+
+void Book::Drop(const std::function<bool(uint64_t, const Decision&)>& finished) {
+  for (auto& [edition, run] : runs_) {
+    for (; !run.decisions.empty() && finished(edition, run.decisions.front()); run.decisions.pop_front()) {
+      Unlist(run.decisions.front());
+    }
+  }
+}
+
+void Book::Unlist(const Decision& decision) {
+  by_id_.erase(decision.id);
+  const auto latest = latest_.find(Key(decision.terms->campaign, decision.customer));
+  if (latest != latest_.end() && latest->second == &decision) latest_.erase(latest);
+}
+
+Book::Found Book::Find(uint64_t id) {
+  const auto found = by_id_.find(id);
+  if (found == by_id_.end()) return {};
+  const auto [decision, run] = found->second;
+  return {decision, decision->place <= run->sealed};
+}
+
+const Decision* Book::Latest(std::string_view campaign, std::string_view customer) const {
+  const auto found = latest_.find(Key(campaign, customer));
+  return found == latest_.end() ? nullptr : found->second;
+}
+
+std::optional<int64_t> Book::OldestOffset() const {
+  std::optional<int64_t> oldest;
+  for (const auto& [edition, run] : runs_) {
+    if (run.decisions.empty()) continue;
+    oldest = std::min(oldest.value_or(INT64_MAX), run.decisions.front().place / kEntriesPerRecord);
+  }
+  return oldest;
+}
+
+}  // namespace segue::bandit

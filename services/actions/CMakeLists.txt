@@ -1,0 +1,1 @@
+segue_plugin(actions segue_common segue_decisions segue_view)

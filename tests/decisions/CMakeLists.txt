@@ -1,0 +1,1 @@
+segue_test(decisions segue_decisions)
