@@ -2,8 +2,8 @@
 
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient
-from faults.drills import Drill
 from tools.broker import Broker
+from tools.drills import Drill
 from tools.services import Process, wait_for
 from tools.topics import new_deployment, produce
 

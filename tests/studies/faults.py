@@ -8,8 +8,8 @@ import subprocess
 import time
 from collections import defaultdict
 
-from faults.drills import Drill
 from tools.broker import Broker
+from tools.drills import Drill
 from tools.paths import BUILD
 
 # Kafka's own defaults, which the local broker shortens.
