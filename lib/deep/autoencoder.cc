@@ -52,7 +52,7 @@ AutoencoderTrainer::AutoencoderTrainer(Autoencoder& model, const LossWeights& we
   centres_.CopyFrom(model.centres.data());
 }
 
-void AutoencoderTrainer::FindGradient(const Matrix& points, const Matrix& targets, std::span<const size_t> rows) {
+void AutoencoderTrainer::FindGradient(const Matrix& points, const Targets& targets, std::span<const size_t> rows) {
   for (size_t i = 0; i < rows.size(); ++i) std::ranges::copy(points.row(rows[i]), batch_.row(i).begin());
   const PaddedMatrix& latent = encoder_.Forward(batch_, rows.size());
   PassThroughDecoder(latent, rows.size());
@@ -80,7 +80,7 @@ void AutoencoderTrainer::PassThroughDecoder(const PaddedMatrix& latent, size_t r
 
 // Both terms have the form dL/dz_i = sum_j pull_ij (z_i - c_j), with the opposite on c_j, where
 // pull_ij = 2 / n * (kl * (p_ij - q_ij) / (1 + |z_i - c_j|^2) + compactness * [j = a_i]). The sums are matrix products.
-void AutoencoderTrainer::AddClusterGradient(const PaddedMatrix& latent, const Matrix& targets,
+void AutoencoderTrainer::AddClusterGradient(const PaddedMatrix& latent, const Targets& targets,
                                             std::span<const size_t> rows) {
   const size_t n = rows.size();
   const size_t k = centres_.rows();
@@ -95,12 +95,12 @@ void AutoencoderTrainer::AddClusterGradient(const PaddedMatrix& latent, const Ma
   std::vector<float> centre_pulls(k);
   for (size_t i = 0; i < n; ++i) {
     const std::span<float> pull = pulls_.row(i);  // holds z.c, then the Student-t kernel, then the pull
-    const std::span<const float> target = targets.row(rows[i]);
+    const std::span<const float> target = targets.shares.row(rows[i]);
     const float norm = SquaredNorm(latent.row(i));
     for (size_t j = 0; j < k; ++j) pull[j] = 1 / (1 + std::abs(norm + centre_norms[j] - 2 * pull[j]));
     const float to_share = 1 / std::reduce(pull.begin(), pull.end());
     for (size_t j = 0; j < k; ++j) pull[j] *= kl * (target[j] - pull[j] * to_share);
-    pull[std::ranges::max_element(target) - target.begin()] += compactness;
+    pull[targets.clusters[rows[i]]] += compactness;
     for (size_t j = 0; j < k; ++j) centre_pulls[j] += pull[j];
   }
 

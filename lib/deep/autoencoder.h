@@ -24,7 +24,7 @@ Autoencoder NewAutoencoder(size_t inputs, size_t latent, Random& random);
 //
 //     reconstruction * mean over rows and columns of (decoded - input)^2
 //   + kl             * mean over rows of sum_j p_j log(p_j / q_j),  q_j proportional to 1 / (1 + |z - c_j|^2)
-//   + compactness    * mean over rows of |z - c_a|^2,               a = argmax p
+//   + compactness    * mean over rows of |z - c_a|^2,               a the row's cluster
 //   - separation     * mean over pairs of L tanh(|c_i - c_j| / L),  L = kSeparationLimit.
 //
 // The last term is subtracted because the centres are to be pushed apart, and levels off so that they cannot run away.
@@ -44,13 +44,19 @@ inline constexpr LossWeights kHybridLoss = {.reconstruction = 1, .kl = 0.3, .com
 // DEC's targets: each row's q squared, divided by its cluster's total q, and scaled to sum to one.
 Matrix SharpenedAssignments(const Matrix& latent, const Matrix& centres);
 
+// A row and an entry for each point; empty while there are no centres.
+struct Targets {
+  Matrix shares;  // p
+  Labels clusters;
+};
+
 // Adam on the weights and the centres together. The model must outlive the trainer.
 class AutoencoderTrainer {
  public:
   AutoencoderTrainer(Autoencoder& model, const LossWeights& weights, size_t max_batch);
 
-  // Of the loss on the given rows. `targets` has a row for each point and a column for each centre, if there are any.
-  void FindGradient(const Matrix& points, const Matrix& targets, std::span<const size_t> rows);
+  // Of the loss on the given rows.
+  void FindGradient(const Matrix& points, const Targets& targets, std::span<const size_t> rows);
   void Step(float learning_rate);
 
   // The encoder's, the decoder's, then the centres'.
@@ -58,7 +64,7 @@ class AutoencoderTrainer {
 
  private:
   void PassThroughDecoder(const PaddedMatrix& latent, size_t rows);
-  void AddClusterGradient(const PaddedMatrix& latent, const Matrix& targets, std::span<const size_t> rows);
+  void AddClusterGradient(const PaddedMatrix& latent, const Targets& targets, std::span<const size_t> rows);
   void AddSeparationGradient();
 
   Autoencoder& model_;

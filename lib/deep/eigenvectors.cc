@@ -12,29 +12,6 @@
 namespace segue {
 namespace {
 
-// For each node, the number of its connected part. Parts are numbered from the largest.
-Labels ConnectedParts(const Neighbours& neighbours) {
-  const size_t n = neighbours.rows();
-  std::vector<size_t> parent(n);
-  std::iota(parent.begin(), parent.end(), 0);
-  std::vector<size_t> by_size = parent;
-  const auto root = [&parent](size_t node) {
-    while (parent[node] != node) node = parent[node] = parent[parent[node]];
-    return node;
-  };
-  for (size_t node = 0; node < n; ++node) {
-    for (const size_t other : neighbours.row(node)) parent[root(other)] = root(node);
-  }
-  std::vector<size_t> sizes(n);
-  for (size_t node = 0; node < n; ++node) ++sizes[root(node)];
-  std::ranges::stable_sort(by_size, std::greater(), [&sizes](size_t node) { return sizes[node]; });
-  Labels rank(n);
-  for (size_t place = 0; place < n; ++place) rank[by_size[place]] = place;
-  Labels parts(n);
-  for (size_t node = 0; node < n; ++node) parts[node] = rank[root(node)];
-  return parts;
-}
-
 // D^-1/2 A D^-1/2, for adjacency A and degrees D, as Spectra wants it. Each connected part has a known eigenvector of
 // eigenvalue one. Lanczos' method can miss repeats of an eigenvalue, so those are moved to -1, out of its way.
 class WalkOperator {
@@ -99,6 +76,28 @@ Eigen::MatrixXd LeadingEigenvectors(WalkOperator& walk, Eigen::Index count) {
 }
 
 }  // namespace
+
+Labels ConnectedParts(const Neighbours& neighbours) {
+  const size_t n = neighbours.rows();
+  std::vector<size_t> parent(n);
+  std::iota(parent.begin(), parent.end(), 0);
+  std::vector<size_t> by_size = parent;
+  const auto root = [&parent](size_t node) {
+    while (parent[node] != node) node = parent[node] = parent[parent[node]];
+    return node;
+  };
+  for (size_t node = 0; node < n; ++node) {
+    for (const size_t other : neighbours.row(node)) parent[root(other)] = root(node);
+  }
+  std::vector<size_t> sizes(n);
+  for (size_t node = 0; node < n; ++node) ++sizes[root(node)];
+  std::ranges::stable_sort(by_size, std::greater(), [&sizes](size_t node) { return sizes[node]; });
+  Labels rank(n);
+  for (size_t place = 0; place < n; ++place) rank[by_size[place]] = place;
+  Labels parts(n);
+  for (size_t node = 0; node < n; ++node) parts[node] = rank[root(node)];
+  return parts;
+}
 
 Matrix RandomWalkEigenvectors(const Neighbours& neighbours, size_t count) {
   WalkOperator walk(neighbours);

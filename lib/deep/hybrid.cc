@@ -56,7 +56,15 @@ Labels HybridTrials::Cluster(Configuration configuration) {
   return representation.spectral->Cluster(configuration.k, seed_);
 }
 
+bool HybridTrials::HasTinyCluster(const Labels& labels, int k) const {
+  std::vector<double> sizes(k);
+  for (const int label : labels) ++sizes[label];
+  return std::ranges::min(sizes) < std::max(1.0, options_.min_share * labels.size());
+}
+
 bool HybridTrials::PartedByGaps(const Labels& labels, int k) const {
+  // Values on a grid, such as whole days, break the graph into many strips. Those are not groups.
+  if (LabelCount(ConnectedParts(sample_neighbours_)) > Configuration::kMaxK) return false;
   std::vector<double> spare_links(k);
   for (size_t node = 0; node < sample_.size(); ++node) {
     const int label = labels[sample_[node]];
@@ -71,17 +79,15 @@ TrialResult HybridTrials::Score(const Matrix& latent, Labels labels, int k) cons
   const Matrix centres = CentresOf(latent, labels);
   TrialResult result{.reward = kUnusableReward};
   std::vector<double> distances(latent.rows());
-  std::vector<double> sizes(k);
   for (size_t row = 0; row < latent.rows(); ++row) {
     const double squared = SquaredDistance(latent.row(row), centres.row(labels[row]));
     distances[row] = std::sqrt(squared);
     result.inertia += squared;
-    ++sizes[labels[row]];
   }
   result.mean_distance = Mean(distances);
   result.distance_deviation = StandardDeviation(distances);
 
-  if (std::ranges::min(sizes) >= std::max(1.0, options_.min_share * latent.rows())) {
+  if (!HasTinyCluster(labels, k)) {
     const auto silhouette = Silhouette(latent, labels, {.sample_size = kSilhouetteSample, .seed = seed_}).mean;
     const auto calinski_harabasz = CalinskiHarabasz(latent, labels);
     const auto davies_bouldin = DaviesBouldin(latent, labels);
@@ -121,7 +127,13 @@ Autoencoder HybridTrials::Finish(Configuration configuration) {
   Autoencoder model = representation.model;
   model.centres = CentresOf(representation.latent, labels);
   Random random(seed_);
-  if (configuration.spectral) Teach(model, points_, labels, options_.teaching_steps, trial_stages_, random);
+  if (configuration.spectral) {
+    Teach(model, points_, labels, options_.teaching_steps, trial_stages_, random);
+    const Labels learnt = AssignNearest(model.encoder.Apply(points_), model.centres).labels;
+    if (HasTinyCluster(learnt, configuration.k)) {
+      return Finish({configuration.k, configuration.latent, false});
+    }
+  }
   Refine(model, points_, kHybridLoss, options_.stages.refine_epochs, options_.stages, random);
   return model;
 }

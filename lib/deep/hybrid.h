@@ -26,7 +26,7 @@ class HybridTrials {
   // The reward is silhouette + Calinski-Harabasz / points - Davies-Bouldin, in the latent space, plus any gap bonus.
   const TrialResult& Try(Configuration configuration);
   std::vector<Episode> Search(SearchMethod method);
-  // The trial's model, refined.
+  // The trial's model, refined. If the encoder cannot learn a spectral trial's clusters, k-means takes their place.
   Autoencoder Finish(Configuration configuration);
   // Of pretraining so far.
   int epochs() const { return epochs_; }
@@ -41,6 +41,7 @@ class HybridTrials {
   Representation& RepresentationOf(int latent);
   Labels Cluster(Configuration configuration);
   TrialResult Score(const Matrix& latent, Labels labels, int k) const;
+  bool HasTinyCluster(const Labels& labels, int k) const;
   bool PartedByGaps(const Labels& labels, int k) const;
 
   const Matrix& points_;

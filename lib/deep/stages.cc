@@ -51,7 +51,7 @@ class Optimiser {
 
   int steps_per_epoch() const { return batches_.per_epoch(); }
 
-  void Train(const Matrix& targets, int steps) {
+  void Train(const Targets& targets, int steps) {
     for (int step = 0; step < steps; ++step) {
       trainer_.FindGradient(points_, targets, batches_.Next());
       trainer_.Step(learning_rate_);
@@ -99,10 +99,10 @@ Matrix CentresOf(const Matrix& points, const Labels& labels) {
 void Teach(Autoencoder& model, const Matrix& points, const Labels& labels, int steps, const StageOptions& options,
            Random& random) {
   const Matrix latent = model.encoder.Apply(points);
-  Matrix targets(points.rows(), model.centres.rows());
+  Targets targets{Matrix(points.rows(), model.centres.rows()), labels};
   double scatter = 0;
   for (size_t row = 0; row < points.rows(); ++row) {
-    targets(row, labels[row]) = 1;
+    targets.shares(row, labels[row]) = 1;
     scatter += SquaredDistance(latent.row(row), model.centres.row(labels[row]));
   }
   PushApart(model.centres, 2 * std::sqrt(scatter / points.rows()), random);
@@ -113,7 +113,9 @@ void Refine(Autoencoder& model, const Matrix& points, const LossWeights& weights
             const StageOptions& options, Random& random) {
   Optimiser optimiser(model, points, weights, options, random);
   for (int epoch = 0; epoch < epochs; ++epoch) {
-    optimiser.Train(SharpenedAssignments(model.encoder.Apply(points), model.centres), optimiser.steps_per_epoch());
+    const Matrix latent = model.encoder.Apply(points);
+    optimiser.Train({SharpenedAssignments(latent, model.centres), AssignNearest(latent, model.centres).labels},
+                    optimiser.steps_per_epoch());
   }
 }
 

@@ -118,7 +118,6 @@ std::vector<v1::Candidate> HybridRlCandidates(History snapshots, const v1::Segme
     HybridTrials trials(points, hybrid, seed);
     const Configuration best = BestEpisode(trials.Search(hybrid.search.method)).configuration;
     SetFigure(segmenter, "k", best.k);
-    SetFigure(segmenter, "spectral", best.spectral);
     return std::pair(trials.Finish(best), trials.epochs() + hybrid.stages.refine_epochs);
   };
   return DeepCandidates(snapshots, incumbent, options, seed, kHybridLoss, search);

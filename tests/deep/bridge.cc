@@ -56,7 +56,11 @@ void ReturnEpisodes(Call& call, const std::string& name, const std::vector<Episo
 void CallSteps(Call& call) {
   Autoencoder model = ModelOf(call);
   const Matrix points = call.Rows("points");
-  const Matrix targets = call.Rows("targets");
+  Targets targets{call.Rows("targets")};
+  for (size_t row = 0; row < points.rows(); ++row) {
+    const std::span<float> shares = targets.shares.row(row);
+    targets.clusters.push_back(std::ranges::max_element(shares) - shares.begin());
+  }
   std::vector<size_t> rows(points.rows());
   std::iota(rows.begin(), rows.end(), 0);
   AutoencoderTrainer trainer(model, Loss(call), rows.size());

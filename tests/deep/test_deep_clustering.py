@@ -52,6 +52,16 @@ def test_hybrid_recovers_curved_groups_for_new_points_and_k_means_does_not(shape
     assert metrics.adjusted_rand_score(groups[1500:], theirs) < 0.6
 
 
+def test_strips_of_a_grid_are_not_taken_for_groups():
+    rng = np.random.default_rng(0)
+    points = np.c_[rng.integers(0, 25, 1000) / 7 - 1.7, rng.normal(0, 0.01, (1000, 2))]
+    searched = deep.hybrid(points=points, episodes=40)
+    assert np.array_equal(searched.episodes, deep.hybrid(points=points, episodes=40, gap_bonus=0).episodes)
+    for model in (searched, deep.configured(points=points, k=10, spectral=1)):
+        sizes = np.bincount(deep.assign(points=points, **model_of(model)).labels.astype(int))
+        assert np.count_nonzero(sizes) >= 3
+
+
 def test_the_reward_is_the_papers():
     points = blobs(0, 600, 6)
     points = (points - points.mean(0)) / points.std(0)
