@@ -78,7 +78,8 @@ absl::StatusOr<v1::Model> Catalog::RolledBack(uint64_t version) const {
   }
   v1::Model model = *target;
   ApplyOperatorNames(model);
-  RecordLineage(latest, FlowsBack(std::span(models_).subspan(target - models_.data())), model);
+  const auto start = std::ranges::find(models_, model.version(), &v1::Model::version);
+  RecordLineage(latest, FlowsBack({start, models_.end()}), model);
   return model;
 }
 
