@@ -9,7 +9,6 @@
 namespace segue {
 namespace {
 
-constexpr double kSmallestSignal = 0.02;
 constexpr size_t kFewestOutcomes = 30;
 
 }  // namespace

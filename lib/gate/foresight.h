@@ -8,6 +8,9 @@
 
 namespace segue {
 
+// Segments that explain less of the outcome's variance than this foresee nothing of use.
+inline constexpr double kSmallestSignal = 0.02;
+
 // How much of an outcome's variance a labelling explains.
 struct Foresight {
   // Adjusted for the number of labels, so that random labels score about zero. Undefined if the outcomes are all

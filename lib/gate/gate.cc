@@ -20,13 +20,17 @@ v1::Ruling RulingOn(const GateRule& rule, const v1::Score& incumbent, const v1::
 
 }  // namespace
 
-GateRule RuleOf(const GateOptions& options) {
+GateRule RuleOf(const GateOptions& options, Occasion occasion) {
   GateRule rule;
   const bool blend = options.quality == QualityMeasure::kBlend;
   rule.unconditional = options.policy != Policy::kReward && options.policy != Policy::kQualityOnly;
   if (blend) rule.min_share = options.min_share;
   if (options.policy != Policy::kReward) return rule;
   if (blend) rule.noise_margin = options.noise_margin;
+  if (blend && !occasion.first_forecast) {
+    rule.upheaval_weight = options.upheaval_weight;
+    if (occasion.calm) rule.fixed_margin = options.calm_margin;
+  }
   if (options.form == GateForm::kSameSnapshot) {
     rule.quality_weight = options.quality_weight;
     rule.agreement_weight = options.agreement_weight;
@@ -42,9 +46,9 @@ v1::Contender Judge(const GateRule& rule, const v1::Score& incumbent, v1::Conten
   if (incumbent.has_quality() && contender.score().has_quality()) {
     contender.set_keep_reward(rule.quality_weight * incumbent.quality() + rule.agreement_weight);
     contender.set_update_reward(rule.quality_weight * contender.score().quality() +
-                                rule.agreement_weight * contender.ari() - rule.migration_weight * contender.nmed() -
+                                rule.agreement_weight * contender.ari() - rule.MigrationCost(contender.nmed()) -
                                 rule.cost_weight * contender.normalized_cost() - rule.fixed_cost);
-    contender.set_margin(rule.noise_margin * rule.quality_weight * contender.gain_error());
+    contender.set_margin(rule.quality_weight * (rule.noise_margin * contender.gain_error() + rule.fixed_margin));
   }
   contender.set_ruling(RulingOn(rule, incumbent, contender));
   return contender;

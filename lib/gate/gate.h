@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -11,21 +12,34 @@ namespace segue {
 
 // keep   = quality_weight * incumbent's quality + agreement_weight
 // update = quality_weight * candidate's quality + agreement_weight * ARI
-//          - migration_weight * NMED - cost_weight * normalised cost - fixed_cost
-// The candidate passes if update - keep exceeds `noise_margin` standard errors of the gain.
+//          - MigrationCost(NMED) - cost_weight * normalised cost - fixed_cost
+// The candidate passes if update - keep exceeds `noise_margin` standard errors of the gain, plus `fixed_margin`.
 struct GateRule {
   bool unconditional = false;  // every candidate passes; the rewards only rank them
   double quality_weight = 1;
   double agreement_weight = 0;
   double migration_weight = 0;
+  double upheaval_weight = 0;  // the further weight of migration beyond kUpheaval
   double cost_weight = 0;
   double fixed_cost = 0;
   double noise_margin = 0;
+  double fixed_margin = 0;
   double min_share = 0;
+
+  static constexpr double kUpheaval = 0.25;
+  double MigrationCost(double nmed) const {
+    return migration_weight * nmed + upheaval_weight * std::max(0.0, nmed - kUpheaval);
+  }
+};
+
+// What the blend's rule depends on, besides the settings.
+struct Occasion {
+  bool calm = false;            // no feature has drifted lately
+  bool first_forecast = false;  // a segmenter with a forecast challenges one without, which was only a stand-in
 };
 
 // Each policy is a preset of the rule. Options must have no kAuto left.
-GateRule RuleOf(const GateOptions& options);
+GateRule RuleOf(const GateOptions& options, Occasion occasion = {});
 
 // Returns `contender` with its rewards, margin and ruling.
 v1::Contender Judge(const GateRule& rule, const v1::Score& incumbent, v1::Contender contender);

@@ -39,7 +39,7 @@ std::string Reason(const v1::Verdict& verdict, const v1::Contender& best) {
     case v1::RULING_NOT_WORTH_IT:
       return fmt::format("That is no gain (reward {:+.4f}).", gain);
     case v1::RULING_WITHIN_NOISE:
-      return fmt::format("Its reward of {:+.4f} is within the noise margin of {:.4f}.", gain, best.margin());
+      return fmt::format("Its reward of {:+.4f} is within the margin of {:.4f}.", gain, best.margin());
     case v1::RULING_SEGMENT_TOO_SMALL:
       return fmt::format("Its smallest segment has only {:.2f}% of customers.", 100 * best.score().smallest_share());
     case v1::RULING_UNDEFINED_CANDIDATE:

@@ -12,18 +12,20 @@ namespace segue {
 
 using Measure = int;
 
-inline constexpr Measure kPurchases = kFeatureCount;      // spending before refunds
-inline constexpr Measure kVisits = kFeatureCount + 1;     // orders, or appointments if there are more of those
-inline constexpr Measure kVisitRate = kFeatureCount + 2;  // per 30 days as a customer
-inline constexpr Measure kSpendRate = kFeatureCount + 3;  // the same
-inline constexpr Measure kOverdue = kFeatureCount + 4;    // the silence, in the customer's own gaps between visits
-inline constexpr Measure kMeasureCount = kFeatureCount + 5;
+inline constexpr Measure kPurchases = kFeatureCount;       // spending before refunds
+inline constexpr Measure kVisits = kFeatureCount + 1;      // orders, or appointments if there are more of those
+inline constexpr Measure kVisitRate = kFeatureCount + 2;   // per 30 days as a customer
+inline constexpr Measure kSpendRate = kFeatureCount + 3;   // the same
+inline constexpr Measure kOverdue = kFeatureCount + 4;     // the silence, in the customer's own gaps between visits
+inline constexpr Measure kActiveDays = kFeatureCount + 5;  // from the first visit to the last
+inline constexpr Measure kActiveRate = kFeatureCount + 6;  // visits per 30 of those days
+inline constexpr Measure kMeasureCount = kFeatureCount + 7;
 
 using Measures = std::array<double, kMeasureCount>;
 
 constexpr std::string_view MeasureName(Measure measure) {
-  constexpr std::array<std::string_view, kMeasureCount - kFeatureCount> kDerived = {"purchases", "visits", "visit_rate",
-                                                                                    "spend_rate", "overdue"};
+  constexpr std::array<std::string_view, kMeasureCount - kFeatureCount> kDerived = {
+      "purchases", "visits", "visit_rate", "spend_rate", "overdue", "active_days", "active_rate"};
   return measure < kFeatureCount ? kFeatureNames[measure] : kDerived[measure - kFeatureCount];
 }
 
@@ -40,12 +42,13 @@ inline Measures MeasuresOf(const Features& features) {
   Measures measures;
   std::copy(features.begin(), features.end(), measures.begin());
   const double per_month = kMonth / (features[kTenureDays] + kMonth);
-  const double active_days = std::max(0.0, features[kTenureDays] - features[kRecencyDays]);
   measures[kPurchases] = features[kAvgSpending] * features[kFrequency];
   measures[kVisits] = std::max(features[kFrequency], features[kNumAppointments]);
   measures[kVisitRate] = measures[kVisits] * per_month;
   measures[kSpendRate] = measures[kPurchases] * per_month;
-  measures[kOverdue] = features[kRecencyDays] * measures[kVisits] / (active_days + kMonth);
+  measures[kActiveDays] = std::max(0.0, features[kTenureDays] - features[kRecencyDays]);
+  measures[kActiveRate] = measures[kVisits] * kMonth / (measures[kActiveDays] + kMonth);
+  measures[kOverdue] = features[kRecencyDays] * measures[kActiveRate] * (1 / kMonth);
   return measures;
 }
 

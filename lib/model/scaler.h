@@ -2,12 +2,13 @@
 
 #include <absl/status/statusor.h>
 
-#include <algorithm>
-#include <cmath>
+#include <array>
+#include <cstring>
 #include <span>
 #include <vector>
 
 #include "model/measures.h"
+#include "model/quad.h"
 #include "numeric/matrix.h"
 
 namespace google::protobuf {
@@ -22,31 +23,40 @@ class Axis;
 
 using Axes = google::protobuf::RepeatedPtrField<v1::Axis>;
 
+// Room for one customer's coordinates in any model.
+using Point = std::array<float, 32>;
+
 // A model's stored preprocessing: clip, log and standardise.
 class Scaler {
  public:
   // At most kMeasureCount axes.
   static absl::StatusOr<Scaler> FromProto(const Axes& axes);
 
-  size_t size() const { return steps_.size(); }
+  size_t size() const { return size_; }
 
-  // Writes size() values.
-  void Apply(const Measures& measures, float* out) const {
-    for (const Step& step : steps_) {
-      const float clipped = std::min(step.upper, std::max(step.lower, static_cast<float>(measures[step.measure])));
-      *out++ = ((step.log ? std::log(1 + clipped) : clipped) - step.mean) * step.inverse_scale;
+  // The values on four axes from 4 * `quad` on. Those past the last axis are zero.
+  Quad ApplyQuad(const Measures& measures, size_t quad) const {
+    const Step& step = steps_[quad];
+    const auto read = [&](size_t lane) { return static_cast<float>(measures[step.measures[lane]]); };
+    const Quad clipped = Min(Max(Quad{read(0), read(1), read(2), read(3)}, step.lower), step.upper);
+    return ((step.log != 0 ? Log(1 + Max(clipped, Quad{})) : clipped) - step.mean) * step.inverse_scale;
+  }
+  void Apply(const Measures& measures, Point& point) const {
+    for (size_t quad = 0; quad < steps_.size(); ++quad) {
+      const Quad values = ApplyQuad(measures, quad);
+      std::memcpy(&point[kQuadLanes * quad], &values, sizeof values);
     }
   }
   Matrix Apply(std::span<const Features> customers) const;
 
  private:
   struct Step {
-    Measure measure;
-    bool log;
-    float lower, upper, mean, inverse_scale;
+    std::array<Measure, kQuadLanes> measures;
+    Quad log, lower, upper, mean, inverse_scale;
   };
 
   std::vector<Step> steps_;
+  size_t size_ = 0;
 };
 
 }  // namespace segue

@@ -1,7 +1,6 @@
 #include "model/segmenter.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 
@@ -14,7 +13,17 @@ namespace segue {
 absl::StatusOr<Segmenter> Segmenter::FromProto(const v1::Segmenter& proto) {
   Segmenter segmenter;
   ASSIGN_OR_RETURN(segmenter.scaler_, Scaler::FromProto(proto.axes()));
-  const size_t dimensions = segmenter.scaler_.size();
+  size_t dimensions = segmenter.scaler_.size();
+  if (proto.has_forecast()) {
+    ASSIGN_OR_RETURN(segmenter.forecast_, Forecast::FromProto(proto.forecast()));
+    ++dimensions;
+  }
+  if (proto.has_encoder()) {
+    ASSIGN_OR_RETURN(segmenter.encoder_, Encoder::FromProto(proto.encoder()));
+    if (segmenter.encoder_->inputs() != dimensions)
+      return absl::InvalidArgumentError("the encoder does not match the axes");
+    dimensions = segmenter.encoder_->outputs();
+  }
   if (dimensions == 0 || proto.labels().empty() || proto.prototypes_size() != proto.labels_size() * dimensions) {
     return absl::InvalidArgumentError("the prototypes do not match the axes");
   }
@@ -32,11 +41,17 @@ absl::StatusOr<Segmenter> Segmenter::FromProto(const v1::Segmenter& proto) {
   return segmenter;
 }
 
-void Segmenter::Place(const Features& features, float* point) const { scaler_.Apply(MeasuresOf(features), point); }
+inline void Segmenter::Place(const Features& features, Point& point) const {
+  const Measures measures = MeasuresOf(features);
+  scaler_.Apply(measures, point);
+  if (forecast_) point[scaler_.size()] = forecast_->Coordinate(measures);
+  if (encoder_)
+    encoder_->Encode(std::span(point).first(encoder_->inputs()), std::span(point).first(encoder_->outputs()));
+}
 
 Segmenter::Choice Segmenter::Choose(const Features& features) const {
-  std::array<float, kMaxDimensions> point;
-  Place(features, point.data());
+  Point point;
+  Place(features, point);
   Choice choice{.cluster = cluster_of_[0]};
   float nearest = std::numeric_limits<float>::infinity();
   float next = nearest;
@@ -59,7 +74,11 @@ Segmenter::Choice Segmenter::Choose(const Features& features) const {
 
 Matrix Segmenter::Place(std::span<const Features> customers) const {
   Matrix points(customers.size(), prototypes_.cols());
-  for (size_t row = 0; row < customers.size(); ++row) Place(customers[row], points.row(row).data());
+  Point point;
+  for (size_t row = 0; row < customers.size(); ++row) {
+    Place(customers[row], point);
+    std::copy_n(point.begin(), points.cols(), points.row(row).begin());
+  }
   return points;
 }
 

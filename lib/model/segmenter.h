@@ -2,9 +2,12 @@
 
 #include <absl/status/statusor.h>
 
+#include <optional>
 #include <span>
 
 #include "base/time.h"
+#include "model/encoder.h"
+#include "model/forecast.h"
 #include "model/scaler.h"
 #include "numeric/matrix.h"
 
@@ -40,11 +43,11 @@ class Segmenter {
   const Matrix& prototypes() const { return prototypes_; }
 
  private:
-  static constexpr size_t kMaxDimensions = 32;
-
-  void Place(const Features& features, float* point) const;
+  void Place(const Features& features, Point& point) const;
 
   Scaler scaler_;
+  std::optional<Forecast> forecast_;
+  std::optional<Encoder> encoder_;
   Matrix prototypes_;
   Labels cluster_of_;
   int clusters_ = 0;

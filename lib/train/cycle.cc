@@ -16,6 +16,8 @@ namespace {
 
 // A model fitted on fewer customers is a stopgap, and gives way without a contest once they have doubled.
 constexpr int64_t kStopgapCustomers = 200;
+// A change shows as drift at once, is learned from in the next window, and is judged in the one after.
+constexpr int64_t kCalmWindows = 3;
 constexpr int kCostCalibrationFits = 4;
 constexpr uint32_t kStaleNoticeWindows = 3;
 
@@ -81,6 +83,7 @@ void Cycle::CloseWindow(v1::Verdict& verdict) {
     const Stopwatch stopwatch(step_.seconds.drift);
     MeasureDrift(history_, options_, verdict);
   }
+  memory_.set_calm_windows(verdict.drift_alarm() ? 0 : memory_.calm_windows() + 1);
   if (!incumbent_) {
     if (!DeployUncontested(v1::Model::CAUSE_FIRST)) return;
     verdict.set_ruling(v1::RULING_FIRST_MODEL);
@@ -90,6 +93,8 @@ void Cycle::CloseWindow(v1::Verdict& verdict) {
     memory_.set_windows(memory_.windows() + 1);
     ScoreInHindsight(verdict);
     std::vector<v1::Candidate> waiting(memory_.candidates().begin(), memory_.candidates().end());
+    // They may have been fitted under another policy, before a restart.
+    if (options_.gate.policy == Policy::kStatic) waiting.clear();
     memory_.clear_candidates();
     const bool temporal = options_.gate.form == GateForm::kTemporal;
     if (temporal) Contest(std::move(waiting), verdict);
@@ -165,7 +170,10 @@ std::vector<Cycle::Entrant> Cycle::JudgeAll(std::vector<v1::Candidate> candidate
 void Cycle::Contest(std::vector<v1::Candidate> candidates, v1::Verdict& verdict) {
   // Window-local features may leave nobody to judge on.
   if (exam_.points().rows() == 0) candidates.clear();
-  std::vector<Entrant> entrants = JudgeAll(std::move(candidates), RuleOf(options_.gate));
+  const auto forecasts = [](const v1::Candidate& candidate) { return candidate.segmenter().has_forecast(); };
+  const Occasion occasion{.calm = memory_.calm_windows() >= kCalmWindows,
+                          .first_forecast = !incumbent_->has_forecast() && std::ranges::any_of(candidates, forecasts)};
+  std::vector<Entrant> entrants = JudgeAll(std::move(candidates), RuleOf(options_.gate, occasion));
   *verdict.mutable_incumbent() = marks_.score;
   verdict.set_ruling(entrants.empty() ? v1::RULING_NO_CANDIDATE : entrants.front().contender.ruling());
   if (entrants.empty()) return;
@@ -202,10 +210,15 @@ bool Cycle::DeployUncontested(v1::Model::Cause cause) {
   if (candidates.empty()) return false;
   const bool first = !incumbent_;
   if (first) candidates.resize(1);
-  GateRule rule = RuleOf(options_.gate);
-  rule.unconditional = true;
-  std::vector<Entrant> entrants = JudgeAll(std::move(candidates), rule);
-  Deploy(std::move(entrants.front()), cause);
+  Entrant best = std::move(JudgeAll(std::move(candidates), RuleOf(options_.gate, {.calm = true})).front());
+  // Refitting the very same data with no clear gain would move customers for the sake of a random seed.
+  if (!first && catalog_.current()->fitted_at_ms() == best.candidate.fitted_at_ms() &&
+      best.contender.ruling() != v1::RULING_ACCEPTED && best.contender.algorithm() == incumbent_->algorithm() &&
+      (options_.k == 0 || options_.k == incumbent_->clusters())) {
+    *best.candidate.mutable_segmenter() = *incumbent_;
+    best.marks = marks_;
+  }
+  Deploy(std::move(best), cause);
   if (first) {
     memory_.set_starting_over(false);
     memory_.set_windows(0);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "learn/kmeans.h"
 #include "numeric/agreement.h"
 #include "numeric/drift.h"
 #include "numeric/rows.h"
@@ -16,7 +17,8 @@ namespace {
 
 // Enough to know a share to within about half a point.
 constexpr size_t kBlendRows = 5000;
-constexpr double kSeparationWeight = 0.1;
+constexpr size_t kOutcomeRows = 10'000;
+constexpr size_t kFloorSample = 1000;
 
 Labels Pick(const Labels& labels, std::span<const size_t> rows) {
   Labels picked(rows.size());
@@ -28,7 +30,7 @@ Labels Pick(const Labels& labels, std::span<const size_t> rows) {
 
 Exam::Exam(History snapshots, const v1::Segmenter* incumbent, const TrainOptions& options, uint64_t seed)
     : snapshot_(*snapshots.back()), options_(options), seed_(seed), outcome_(OutcomeFor(snapshot_, options.outcome)) {
-  const bool blend = options.gate.quality == QualityMeasure::kBlend;
+  const bool blend = blended();
   now_ = FeaturesNow(snapshot_, blend ? kBlendRows : kAllRows, options.window_local);
   for (size_t row = 0; row < now_.size(); ++row) {
     if (!options.window_local || now_[row][kFrequency] > 0) scored_.push_back(row);
@@ -37,8 +39,14 @@ Exam::Exam(History snapshots, const v1::Segmenter* incumbent, const TrainOptions
   const Axes space = published ? ReferenceAxes(snapshots, incumbent, options) : BehaviourAxes(now_);
   points_ = SelectRows(TrainingPoints(space, now_), scored_);
 
+  if (blend) {
+    const KMeansOptions quick{
+        .k = kStandardK, .restarts = 1, .max_iterations = 15, .seed = seed, .sample_per_cluster = 256};
+    const SilhouetteScore plain = Silhouette(points_, FitKMeans(points_, quick).labels, {kFloorSample, seed});
+    floor_ = kSeparationFloor * plain.mean.value_or(0);
+  }
   if (!blend && !options.describe) return;
-  before_ = FeaturesBefore(snapshot_, kAllRows);
+  before_ = FeaturesBefore(snapshot_, kOutcomeRows);
   for (size_t row = 0; row < before_.size(); ++row) {
     if (const std::optional<float> outcome = OutcomeOf(snapshot_.rows[row], outcome_)) {
       observed_.push_back(row);
@@ -81,12 +89,12 @@ void Exam::MarkSeparation(Marks& marks) const {
 }
 
 bool Exam::Grade(std::span<Marks* const> rivals) const {
-  const bool with_foresight = options_.gate.quality == QualityMeasure::kBlend &&
-                              std::ranges::any_of(rivals, [](const Marks* marks) { return marks->foresight.signal; });
+  const bool with_foresight =
+      blended() && std::ranges::any_of(rivals, [](const Marks* marks) { return marks->foresight.signal; });
   for (Marks* marks : rivals) {
     v1::Score& score = marks->score;
     if (!score.has_silhouette()) continue;
-    score.set_quality(with_foresight ? score.foresight() + kSeparationWeight * score.silhouette() : score.silhouette());
+    score.set_quality(blended() ? BlendFor(with_foresight).Quality(score) : score.silhouette());
   }
   return with_foresight;
 }
@@ -98,10 +106,11 @@ v1::Contender Exam::Compare(const Marks& incumbent, const Marks& candidate, bool
   contender.set_ari(AdjustedRandIndex(table));
   contender.set_med(MinimumErrorDistance(table));
   contender.set_nmed(NormalisedMinimumErrorDistance(table));
-  const double separation_error = PairedError(candidate.silhouettes, incumbent.silhouettes);
+  const double silhouette_error = PairedError(candidate.silhouettes, incumbent.silhouettes);
   const double foresight_error = PairedError(candidate.foresight.parts, incumbent.foresight.parts);
-  contender.set_gain_error(with_foresight ? std::hypot(foresight_error, kSeparationWeight * separation_error)
-                                          : separation_error);
+  contender.set_gain_error(
+      blended() ? BlendFor(with_foresight).Error(candidate.score, incumbent.score, foresight_error, silhouette_error)
+                : silhouette_error);
   return contender;
 }
 

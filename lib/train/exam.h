@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "gate/blend.h"
 #include "gate/foresight.h"
 #include "segue/v1/model.pb.h"
 #include "train/sample.h"
@@ -38,6 +39,8 @@ class Exam {
   const Matrix& points() const { return points_; }
 
  private:
+  bool blended() const { return options_.gate.quality == QualityMeasure::kBlend; }
+  Blend BlendFor(bool with_foresight) const { return {with_foresight, floor_, options_.gate.min_share}; }
   void MarkSeparation(Marks& marks) const;
 
   const Snapshot& snapshot_;
@@ -48,6 +51,7 @@ class Exam {
   std::vector<Features> before_;
   std::vector<size_t> scored_;  // rows of now_; when window-local, only those who bought in the window
   Matrix points_;
+  double floor_ = 0;
   std::vector<size_t> observed_;  // rows of before_ that have an outcome
   std::vector<float> outcomes_;
 };

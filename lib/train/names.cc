@@ -1,6 +1,7 @@
 #include "train/names.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include <limits>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,38 +29,48 @@ using Traits = std::set<std::string>;
 Traits TraitsOf(const v1::Profile& segment, const v1::Profile& population, double slack) {
   if (segment.customers() == 0) return {"vacant"};
   Traits traits = {"occupied"};
-  const auto claim = [&](const char* trait, double value, double above, double up_to) {
-    if (value > above / slack && value <= up_to * slack) traits.insert(trait);
+  const auto within = [&](double value, double above, double up_to) {
+    return value > above / slack && value <= up_to * slack;
+  };
+  const auto claim = [&](const char* trait, bool holds) {
+    if (holds) traits.insert(trait);
+  };
+  // The median is in the band, and nine in ten are in it or in the band next to it.
+  const auto band = [&](const v1::FeatureSummary& values, double above, double up_to) {
+    return within(values.median(), above, up_to) && within(values.lower_decile(), above / 2, kOpen) &&
+           within(values.upper_decile(), -kOpen, 2 * up_to);
   };
   const auto own = [&](Measure measure) -> auto& { return SummaryOf(segment, measure); };
   const auto all = [&](Measure measure) -> auto& { return SummaryOf(population, measure); };
 
   // Silence is judged by the business's own rhythm, which is months for furniture and days for groceries.
   const double rhythm = std::max({14.0, all(kAvgGapDays).median(), all(kRecencyDays).lower_quartile()});
-  const double silence = own(kRecencyDays).median() / rhythm;
-  claim("new", own(kTenureDays).median(), -kOpen, std::min(rhythm, all(kTenureDays).median() / 2));
-  claim("active", silence, -kOpen, 1);
-  claim("quiet", silence, 1, 2);
-  claim("lapsing", silence, 2, 4);
-  claim("dormant", silence, 4, kOpen);
+  const v1::FeatureSummary& silence = own(kRecencyDays);
+  claim("new", band(own(kTenureDays), -kOpen, std::min(rhythm, all(kTenureDays).median() / 2)));
+  claim("active", band(silence, -kOpen, rhythm));
+  claim("quiet", band(silence, rhythm, 2 * rhythm));
+  claim("lapsing", band(silence, 2 * rhythm, 4 * rhythm));
+  claim("dormant", band(silence, 4 * rhythm, kOpen));
+  claim("inactive", band(silence, 1.5 * rhythm, kOpen));
 
-  const double visits = own(kVisits).mean();
-  const double regular = std::max(3.0, 0.75 * all(kVisits).median());
-  claim("one-time", visits, -kOpen, 1.25);
-  claim("occasional", visits, 1.25, regular);
-  claim("regular", visits, regular, kOpen);
-  claim("frequent", visits, std::max({6.0, 1.5 * all(kVisits).median(), 1.25 * all(kVisits).upper_quartile()}), kOpen);
+  const v1::FeatureSummary& visits = own(kVisits);
+  const double regular = std::max(2.9, 0.75 * all(kVisits).median());
+  const double frequent = std::max({5.9, 1.5 * all(kVisits).median(), 1.25 * all(kVisits).upper_quartile()});
+  claim("one-time", within(visits.mean() - 1, -kOpen, 0.12 * slack));
+  claim("frequent", band(visits, frequent, kOpen));
+  claim("regular", band(visits, regular, kOpen));
+  claim("repeat", within(visits.lower_decile(), 1.5, kOpen));
+  claim("occasional", band(visits, -kOpen, regular));
 
   if (const v1::FeatureSummary& money = all(kMonetary); money.upper_quartile() > 0) {
-    const double spent = own(kMonetary).median();
     const double big = std::max(money.upper_quartile(), 1.5 * money.median());
-    claim("top", spent, 2.5 * big, kOpen);
-    claim("big", spent, big, kOpen);
-    claim("low", spent, -kOpen, std::min(money.lower_quartile(), money.median() / 1.5));
+    claim("top", band(own(kMonetary), 2.5 * big, kOpen));
+    claim("big", band(own(kMonetary), big, kOpen));
+    claim("low", band(own(kMonetary), -kOpen, std::min(money.lower_quartile(), money.median() / 1.5)));
   }
   for (const auto& [trait, rate] :
        {std::pair("no-shows", kNoShowRate), {"cancellers", kCancelRate}, {"returners", kRefundRate}}) {
-    claim(trait, own(rate).mean(), std::max(0.35, 1.5 * all(rate).mean()), kOpen);
+    claim(trait, within(own(rate).lower_quartile(), std::max(0.2, all(rate).mean()), kOpen));
   }
   return traits;
 }
@@ -68,35 +80,41 @@ struct Name {
   std::vector<std::string> traits;
 };
 
-// A short name, then a fuller one for when the short one is taken.
+// Each of `claims` is a trait, or empty.
+Name Compose(std::initializer_list<std::string> claims, const std::string& noun) {
+  Name name{.traits = {"occupied"}};
+  std::ranges::copy_if(claims, std::back_inserter(name.traits),
+                       [](const std::string& trait) { return !trait.empty(); });
+  for (const std::string& trait : std::span(name.traits).subspan(1)) name.text += trait + " ";
+  name.text = absl::StrReplaceAll(name.text + noun, {{"active one-time", "recent one-time"},
+                                                     {"new one-time", "new"},
+                                                     {"new occasional", "new"},
+                                                     {"regular buyers", "regulars"},
+                                                     {"regular visitors", "regulars"}});
+  absl::StripTrailingAsciiWhitespace(&name.text);
+  name.text[0] = absl::ascii_toupper(name.text[0]);
+  return name;
+}
+
+// A short name, then perhaps a fuller one for when the short one is taken. A word is left out if it would be false of
+// many in the segment.
 std::vector<Name> PlainNames(const Traits& traits, bool buys) {
   if (traits.contains("vacant")) return {{"Vacant", {"vacant"}}};
   const auto first_of = [&](std::initializer_list<const char*> choices) -> std::string {
     const auto* found = std::ranges::find_if(choices, [&](const char* trait) { return traits.contains(trait); });
     return found == choices.end() ? "" : *found;
   };
-  const std::string timing = first_of({"new", "active", "quiet", "lapsing", "dormant"});
-  const std::string habit = first_of({"one-time", "frequent", "regular", "occasional"});
+  const std::string timing = first_of({"new", "active", "quiet", "lapsing", "dormant", "inactive"});
+  const std::string habit = first_of({"one-time", "frequent", "regular", "repeat", "occasional"});
   const std::string value = first_of({"top", "big", "low"});
   const std::string trouble = first_of({"no-shows", "cancellers", "returners"});
+  if (!trouble.empty()) return {Compose({timing, trouble}, ""), Compose({timing, habit, trouble}, "")};
 
-  std::string opening = timing == "active" && habit == "one-time" ? "recent" : timing;
-  opening[0] = absl::ascii_toupper(opening[0]);
-  const auto name = [&](const std::string& rest, std::vector<std::string> claims) {
-    claims.push_back(timing);
-    if (opening == "Recent" && std::ranges::count(claims, habit) == 0) claims.push_back(habit);
-    return Name{opening + " " + rest, std::move(claims)};
-  };
-  const std::string people = buys ? "buyers" : "visitors";
-  const Name by_habit = name(habit == "regular" ? "regulars" : habit + " " + people, {habit});
-  if (!trouble.empty()) return {name(trouble, {trouble}), name(habit + " " + trouble, {habit, trouble})};
-  const Name newcomers = name("customers", {});
-  if (value.empty())
-    return timing == "new" && habit == "one-time" ? std::vector{newcomers, by_habit} : std::vector{by_habit};
-  const Name full = name(habit + " " + value + " spenders", {habit, value});
-  if (timing == "new") return {name(value + " spenders", {value}), full};
+  const Name by_habit = Compose({timing, habit}, habit.empty() ? "customers" : buys ? "buyers" : "visitors");
+  if (value.empty()) return {by_habit};
+  const Name full = Compose({timing, habit, value}, "spenders");
   if (habit == "one-time") return {full};
-  return {value == "low" ? by_habit : name(value + " spenders", {value}), full};
+  return {value == "low" && !habit.empty() ? by_habit : Compose({timing, value}, "spenders"), full};
 }
 
 // How a segment differs from the one that already has its plain name.

@@ -49,16 +49,21 @@ struct Group {
 
 void Summarise(Column& column, v1::FeatureSummary& summary) {
   std::vector<float>& values = column.sample;
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  const auto low = values.begin() + std::ssize(values) / 4;
-  const auto high = values.begin() + 3 * std::ssize(values) / 4;
+  // Each selection narrows the range for the next.
+  const auto select = [&](double share, size_t from, size_t to) {
+    const auto at = static_cast<size_t>(share * static_cast<double>(values.size()));
+    if (at < to) std::nth_element(&values[from], &values[at], values.data() + to);
+    return at;
+  };
   summary.set_mean(column.sum / column.count);
-  std::nth_element(values.begin(), middle, values.end());
-  summary.set_median(*middle);
-  std::nth_element(values.begin(), low, middle);
-  summary.set_lower_quartile(*low);
-  std::nth_element(middle, high, values.end());
-  summary.set_upper_quartile(*high);
+  const size_t middle = select(0.5, 0, values.size());
+  summary.set_median(values[middle]);
+  const size_t low = select(0.25, 0, middle);
+  summary.set_lower_quartile(values[low]);
+  summary.set_lower_decile(values[select(0.1, 0, low)]);
+  const size_t high = select(0.75, middle, values.size());
+  summary.set_upper_quartile(values[high]);
+  summary.set_upper_decile(values[select(0.9, high, values.size())]);
 }
 
 std::string Count(double number, std::string_view noun) {

@@ -45,7 +45,9 @@ absl::StatusOr<std::string> Trainer::State::Refit(History history, const Snapsho
   if (memory.has_pin()) return absl::FailedPreconditionError("the model is pinned: unpin it first");
   std::vector<std::shared_ptr<const Snapshot>> snapshots(history.begin(), history.end());
   snapshots.push_back(Borrow(now));
-  if (now.rows.empty() || !Cycle(snapshots, options, memory, catalog, step).Refit()) {
+  TrainOptions afresh = options;
+  afresh.deep.refit_windows = 1;
+  if (now.rows.empty() || !Cycle(snapshots, afresh, memory, catalog, step).Refit()) {
     return absl::FailedPreconditionError("there are no customers to fit on yet");
   }
   return fmt::format("deployed model {}, which moves {:.1f}% of customers", version(),

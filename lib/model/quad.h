@@ -1,0 +1,32 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <numbers>
+
+// Four floats at a time, which every 64-bit CPU can do. One customer has too few features to fill wider vectors.
+namespace segue {
+
+using Quad = float __attribute__((vector_size(16)));
+inline constexpr size_t kQuadLanes = 4;
+
+inline Quad Min(Quad a, Quad b) { return a < b ? a : b; }
+inline Quad Max(Quad a, Quad b) { return a > b ? a : b; }
+inline float Sum(Quad quad) { return (quad[0] + quad[2]) + (quad[1] + quad[3]); }
+
+// The natural logarithm of finite values of at least 1, to about float precision. Four calls of std::log take five
+// times as long, and would be most of the cost of assigning a customer.
+inline Quad Log(Quad x) {
+  using Bits = int32_t __attribute__((vector_size(16)));
+  // x = m * 2^e with m in [sqrt(1/2), sqrt(2)), and log m = 2 atanh(s) for s = (m - 1) / (m + 1).
+  const Bits bits = std::bit_cast<Bits>(x);
+  const Bits exponent = (bits - std::bit_cast<int32_t>(std::numbers::sqrt2_v<float> / 2)) >> 23;
+  const Quad mantissa = std::bit_cast<Quad>(bits - (exponent << 23));
+  const Quad s = (mantissa - 1) / (mantissa + 1);
+  const Quad square = s * s;
+  const Quad series = 2 + square * (2.F / 3 + square * (2.F / 5 + square * (2.F / 7)));
+  return __builtin_convertvector(exponent, Quad) * std::numbers::ln2_v<float> + s * series;
+}
+
+}  // namespace segue

@@ -1,0 +1,120 @@
+#include "train/two_part.h"
+
+#include <Eigen/Cholesky>
+#include <Eigen/Core>
+#include <algorithm>
+
+namespace segue {
+namespace {
+
+using Design = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+constexpr double kRidge = 15;
+// The offsets' penalty, for each example.
+constexpr double kOffsetRidge = 0.015;
+
+struct Examples {
+  Design terms;
+  Eigen::VectorXf targets;
+  double weight = 1;
+};
+
+Examples Expand(const Cohort& cohort, bool sizes) {
+  const Eigen::Index inputs = static_cast<Eigen::Index>(cohort.inputs.cols());
+  const auto positive = [](float outcome) { return outcome > 0; };
+  const Eigen::Index count = sizes ? std::ranges::count_if(cohort.outcomes, positive) : std::ssize(cohort.outcomes);
+  Examples examples{Design(count, 1 + 2 * inputs), Eigen::VectorXf(count), cohort.weight};
+  Eigen::Index next = 0;
+  for (size_t row = 0; row < cohort.outcomes.size(); ++row) {
+    const float outcome = cohort.outcomes[row];
+    if (sizes && !positive(outcome)) continue;
+    const Eigen::Map<const Eigen::RowVectorXf> x(cohort.inputs.row(row).data(), inputs);
+    examples.terms.row(next) << 1, x, x.cwiseMax(0);
+    examples.targets(next++) = sizes ? outcome : static_cast<float>(positive(outcome));
+  }
+  return examples;
+}
+
+// Penalised maximum likelihood by Newton's method. The unknowns are the terms' coefficients, then the offsets.
+class Regression {
+ public:
+  Regression(std::span<const Cohort> cohorts, bool sizes) : logistic_(!sizes) {
+    double examples = 0;
+    for (const Cohort& cohort : cohorts) {
+      cohorts_.push_back(Expand(cohort, sizes));
+      examples += cohort.weight * static_cast<double>(cohort.outcomes.size());
+    }
+    terms_ = cohorts_.front().terms.cols();
+    unknowns_ = Eigen::VectorXd::Zero(terms_ + std::ssize(cohorts));
+    penalty_ = Eigen::VectorXd::Constant(unknowns_.size(), kRidge);
+    penalty_(0) = 1e-3;
+    penalty_.tail(std::ssize(cohorts)).setConstant(1 + kOffsetRidge * examples);
+  }
+
+  // Uses the first 1 / `thinning` of each large cohort.
+  void Step(Eigen::Index thinning) {
+    constexpr Eigen::Index kFewest = 250;
+    Eigen::MatrixXd hessian = penalty_.asDiagonal();
+    Eigen::VectorXd gradient = -penalty_.cwiseProduct(unknowns_);
+    Eigen::Index offset = terms_;
+    for (const Examples& cohort : cohorts_) {
+      const Eigen::Index all = cohort.targets.size();
+      const Eigen::Index rows = std::max(std::min(all, kFewest), all / thinning);
+      if (rows > 0) Add(cohort, rows, offset, hessian, gradient);
+      ++offset;
+    }
+    unknowns_ += hessian.llt().solve(gradient);
+  }
+
+  std::vector<float> coefficients() const { return {unknowns_.data(), unknowns_.data() + terms_}; }
+  double work() const { return work_; }
+
+ private:
+  // Only the lower triangle of `hessian` is kept.
+  void Add(const Examples& cohort, Eigen::Index rows, Eigen::Index offset, Eigen::MatrixXd& hessian,
+           Eigen::VectorXd& gradient) {
+    const auto terms = cohort.terms.topRows(rows);
+    Eigen::VectorXf coefficients = unknowns_.head(terms_).cast<float>();
+    coefficients(0) += static_cast<float>(unknowns_(offset));
+    Eigen::ArrayXf fitted = terms * coefficients;
+    Eigen::ArrayXf deviation = Eigen::ArrayXf::Ones(rows);
+    if (logistic_) {
+      fitted = 1 / (1 + (-fitted).exp());
+      deviation = (fitted * (1 - fitted)).sqrt();
+    }
+    const Design scaled = deviation.matrix().asDiagonal() * terms;
+    Eigen::MatrixXf gram = Eigen::MatrixXf::Zero(terms_, terms_);
+    gram.selfadjointView<Eigen::Lower>().rankUpdate(scaled.transpose());
+    const Eigen::VectorXf residuals = cohort.targets.head(rows).array() - fitted;
+    const Eigen::VectorXf pull = terms.transpose() * residuals;
+
+    // Within a cohort, its offset's term is the same as the intercept's.
+    const double weight = cohort.weight * static_cast<double>(cohort.targets.size()) / static_cast<double>(rows);
+    hessian.topLeftCorner(terms_, terms_) += weight * gram.cast<double>();
+    hessian.row(offset).head(terms_) += weight * gram.col(0).cast<double>().transpose();
+    hessian(offset, offset) += weight * gram(0, 0);
+    gradient.head(terms_) += weight * pull.cast<double>();
+    gradient(offset) += weight * pull(0);
+    work_ += static_cast<double>(rows * terms_ * terms_) / 2;
+  }
+
+  bool logistic_;
+  std::vector<Examples> cohorts_;
+  Eigen::Index terms_ = 0;
+  Eigen::VectorXd unknowns_;
+  Eigen::VectorXd penalty_;
+  double work_ = 0;
+};
+
+}  // namespace
+
+TwoPartFit FitTwoPart(std::span<const Cohort> cohorts) {
+  Regression chance(cohorts, /*sizes=*/false);
+  // The early steps only need to come near.
+  for (const int thinning : {8, 8, 4, 1, 1}) chance.Step(thinning);
+  Regression size(cohorts, /*sizes=*/true);
+  size.Step(1);
+  return {chance.coefficients(), size.coefficients(), chance.work() + size.work()};
+}
+
+}  // namespace segue

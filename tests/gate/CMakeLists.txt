@@ -1,0 +1,1 @@
+segue_test(gate segue_gate)

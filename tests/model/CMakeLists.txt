@@ -1,0 +1,1 @@
+segue_test(model segue_model)
