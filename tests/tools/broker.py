@@ -46,16 +46,16 @@ SETTINGS = {
 }
 
 
-def classpath() -> str:
-    """Kafka's jars, fetched from Maven Central on first use."""
-    folder = CACHE / f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}"
+def classpath(pom: Path = POM) -> str:
+    """The jars that `pom` depends on, fetched from Maven Central on first use."""
+    folder = CACHE / f"kafka-{hashlib.sha256(pom.read_bytes()).hexdigest()[:12]}"
     folder.mkdir(parents=True, exist_ok=True)
     with open(folder / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "complete").exists():
-            print("Fetching Apache Kafka from Maven Central", file=sys.stderr)
+            print("Fetching Kafka's jars from Maven Central", file=sys.stderr)
             goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
-            command = ["mvn", "--batch-mode", "--quiet", "--file", str(POM), goal, f"-DoutputDirectory={folder}"]
+            command = ["mvn", "--batch-mode", "--quiet", "--file", str(pom), goal, f"-DoutputDirectory={folder}"]
             subprocess.run(command, check=True, stdout=sys.stderr)
             (folder / "complete").touch()
     return f"{folder}/*"
