@@ -1,5 +1,6 @@
 #include "input/event_builder.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -17,6 +18,12 @@ static_assert(kMoneyUnit == 1'000'000);
 // A database's null is no amount, but NaN is a wrong one.
 inline bool IsNull(const Cell& cell) {
   return cell.empty() || cell.text == "NULL" || cell.text == "null" || cell.text == "\\N";
+}
+
+// A label that was pasted from a web page is the same label.
+uint64_t HashLabel(std::string_view label) {
+  if (label.find(kNoBreakSpace) == std::string_view::npos) return HashName(label);
+  return HashName(absl::StrReplaceAll(std::string(label), {{std::string(kNoBreakSpace), " "}}));
 }
 
 constexpr Cell kNoCell;
@@ -96,7 +103,7 @@ inline absl::Status EventBuilder::ReadNames(Event& event) {
     if (cell.empty()) return absl::OkStatus();
     std::string_view name;
     absl::Status status = ReadIdentifier(field, cell, name);
-    hash = static_cast<std::remove_reference_t<decltype(hash)>>(HashName(name));
+    hash = static_cast<std::remove_reference_t<decltype(hash)>>(field == kCategory ? HashLabel(name) : HashName(name));
     return status;
   };
   RETURN_IF_ERROR(read(kOrderId, event.order));

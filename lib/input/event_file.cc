@@ -91,7 +91,7 @@ void SettleEstimatedTimes(std::vector<Event>& events) {
   }
 }
 
-std::vector<std::string> PlaceholderWarnings(const std::vector<Event>& events) {
+std::vector<std::string> IdWarnings(const std::vector<Event>& events) {
   constexpr size_t kSampleSize = 20'000;
   constexpr size_t kMinCustomersToStandOut = 50;
   const size_t stride = events.size() / kSampleSize + 1;
@@ -107,6 +107,16 @@ std::vector<std::string> PlaceholderWarnings(const std::vector<Event>& events) {
         Quoted(id), 100.0 * count / events.size(), Excerpt(id)));
   }
   std::ranges::sort(warnings);
+  absl::flat_hash_map<std::string, std::string_view> spellings;
+  for (size_t i = 0; i < events.size(); i += stride) {
+    const std::string_view id = events[i].customer_id;
+    const std::string plain = absl::AsciiStrToLower(std::string(id.substr(0, id.find_last_not_of('.') + 1)));
+    const std::string_view other = spellings.try_emplace(plain, id).first->second;
+    if (other == id) continue;
+    warnings.push_back(
+        fmt::format("{} and {} count as two customers, as ids must match exactly", Quoted(other), Quoted(id)));
+    break;
+  }
   return warnings;
 }
 
@@ -136,7 +146,7 @@ absl::StatusOr<EventFiles> ReadEventFiles(const std::vector<std::string>& paths,
   SortByTime(files.events);
   const std::vector<int64_t> repeated = NumberOccurrences(paths.size(), files.events);
   for (size_t index = 0; index < paths.size(); ++index) files.reports[index].repeated_events = repeated[index];
-  files.warnings = PlaceholderWarnings(files.events);
+  files.warnings = IdWarnings(files.events);
   return files;
 }
 

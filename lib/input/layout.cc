@@ -26,7 +26,7 @@ absl::StatusOr<Layout> FindLayout(std::string_view text, const FieldRules& rules
     return absl::InvalidArgumentError("this is not UTF-8 text; name its encoding, as in --encoding utf-16");
   }
   if (start[0] == '[' && Trim(start.substr(1)).starts_with('{')) return NotJsonLines();
-  if (start[0] == '{') {
+  if (start[0] == '{' || start.substr(std::min(start.find('\n'), start.size())).starts_with("\n{\"")) {
     if (start.starts_with("{\n ") || start.starts_with("{\r\n ")) return NotJsonLines();
     return Layout{.is_json_lines = true};
   }

@@ -9,7 +9,6 @@
 namespace segue::input {
 
 std::string_view TrimSlowly(std::string_view text) {
-  constexpr std::string_view kNoBreakSpace = "\u00a0";
   const auto blank = [](char letter) { return letter == '\0' || absl::ascii_isspace(letter); };
   for (size_t size = 0; !text.empty() && size != text.size();) {
     size = text.size();

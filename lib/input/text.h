@@ -23,6 +23,8 @@ struct Cell {
   bool empty() const { return type == kText && text.empty(); }
 };
 
+inline constexpr std::string_view kNoBreakSpace = "\u00a0";
+
 constexpr bool IsDigit(char letter) { return letter >= '0' && letter <= '9'; }
 
 inline bool ConsumePrefix(std::string_view& text, std::string_view prefix) {

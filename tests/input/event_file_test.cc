@@ -26,7 +26,8 @@ TEST(EventFile, ReadsEveryLayoutAlike) {
            "Sales, spring\n\nClient;Date;Total\ra;30.04.2019;12,50\rb;01.05.2019;3\r",
            "Client\tNote\tDate\tQty\tPrice\na\t\"two\nlines\"\t30/04/19\t5\t2.5\nb\t12\" \xe9\t01/05/19\t1\t3\n",
            "sep=|\nuser_id|ts|revenue|\na|1556582400|$12.50|\nb|1556668800000|$3|\n",
-           R"({"customer":{"id":"\u0061"},"time":"2019-04-30","amount":1.25e1}
+           R"(// exported
+{"customer":{"id":"\u0061"},"time":"2019-04-30","amount":1.25e1}
               {"amount":"3","customerId":"b","time":20190501,"tags":[{"amount":9}]})",
        }) {
     EXPECT_EQ(Read(text), "a 2019-04-30 purchase 12.5; b 2019-05-01 purchase 3") << text;
@@ -106,6 +107,13 @@ TEST(EventFile, ReportsSkippedRowsByReason) {
   EXPECT_THAT(Summary(*files),
               AllOf(HasSubstr("9 rows read, 3 applied, 6 skipped"), HasSubstr("2 as no_customer"),
                     HasSubstr("line 3: ,2019-01-01,1"), HasSubstr("3 as bad_row"), HasSubstr("1 as ignored_customer")));
+}
+
+TEST(EventFile, PointsOutIdsThatDifferOnlyInCaseAndJoinsPastedLabels) {
+  const auto files =
+      ReadText("email,date,service\nAna@x.org,2019-01-01,Hair cut\nana@x.org,2019-01-02,Hair\u00a0cut\n");
+  EXPECT_THAT(Summary(*files), HasSubstr(R"("Ana@x.org" and "ana@x.org" count as two customers)"));
+  EXPECT_EQ(files->events[0].category, files->events[1].category);
 }
 
 TEST(EventFile, RefusesWhatItCannotUse) {
