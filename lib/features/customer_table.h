@@ -12,6 +12,15 @@
 
 namespace segue {
 
+// For an object within two cache lines.
+template <typename T>
+void PrefetchObject(const T& object) {
+  __builtin_prefetch(&object);
+  if (sizeof object > sizeof(uint64_t)) __builtin_prefetch(reinterpret_cast<const char*>(&object + 1) - 1);
+  // Without this, GCC finds that the caller has no effect, and drops every call to it.
+  asm volatile("");
+}
+
 // A customer's id in 16 bytes, on the heap only when it is longer than 15.
 class CustomerId {
  public:
@@ -91,27 +100,22 @@ class CustomerTable {
     ++erased_;
   }
 
-  void PrefetchIndex(const CustomerKey& key) const { __builtin_prefetch(&index_[Home(key.hash)]); }
+  void PrefetchIndex(const CustomerKey& key) const { PrefetchObject(index_[Home(key.hash)]); }
   void PrefetchCustomer(const CustomerKey& key) const {
     size_t at = Home(key.hash);
     while (index_[at].position != 0 && index_[at].hash != static_cast<uint32_t>(key.hash)) at = (at + 1) & mask();
-    if (index_[at].position == 0) return;
-    const char* bytes = reinterpret_cast<const char*>(&customers_[index_[at].position - 1]);
-    __builtin_prefetch(bytes);
-    __builtin_prefetch(bytes + sizeof(Customer) - 1);
+    if (index_[at].position != 0) PrefetchObject(customers_[index_[at].position - 1]);
   }
 
   // Visits the customers whose hashes' low halves lie in [from, to), in no order. Such a range is the same in every
-  // copy of the table, and costs only its own size.
+  // copy of the table, and costs only its own size. Includes the blanks.
   template <typename Visit>
   void ForEachInHashRange(uint64_t from, uint64_t to, Visit visit) const {
     const size_t last = Home(to - 1);
     for (size_t at = Home(from); at < Home(from) + index_.size() && (at <= last || index_[at & mask()].position != 0);
          ++at) {
       const Slot& slot = index_[at & mask()];
-      if (slot.position == 0 || slot.hash < from || slot.hash >= to) continue;
-      if (const Customer& customer = customers_[slot.position - 1]; !customer.id.view().empty())
-        visit(slot.hash, customer);
+      if (slot.position != 0 && slot.hash >= from && slot.hash < to) visit(slot.hash, customers_[slot.position - 1]);
     }
   }
 

@@ -16,7 +16,8 @@ void Ledger::Add(const Fact& fact) {
   size_t at = size_;
   if (size_ > 0 && fact < facts_[size_ - 1]) at = std::upper_bound(facts_, facts_ + size_, fact) - facts_;
   if (Merge(fact, facts_ + at)) return;
-  if (size_ == capacity_) Reserve(size_ + std::max<size_t>(2, size_ / 4));
+  // An odd number of facts fills a block of the heap exactly.
+  if (size_ == capacity_) Reserve((size_ + std::max<size_t>(2, size_ / 5)) | 1);
   std::memmove(facts_ + at + 1, facts_ + at, (size_ - at) * sizeof(Fact));
   facts_[at] = fact;
   ++size_;
@@ -67,10 +68,21 @@ void Ledger::Reset(size_t capacity) {
 }
 
 void Ledger::Reserve(size_t capacity) {
-  void* grown = std::realloc(facts_, capacity * sizeof(Fact));
+  // Not realloc: it inspects the neighbouring blocks, which are never in the cache, while malloc mostly hands back a
+  // block that another ledger has just outgrown.
+  auto* grown = static_cast<Fact*>(std::malloc(capacity * sizeof(Fact)));
   if (grown == nullptr) throw std::bad_alloc();
-  facts_ = static_cast<Fact*>(grown);
+  std::copy_n(facts_, size_, grown);
+  std::free(std::exchange(facts_, grown));
   capacity_ = capacity;
+}
+
+void Ledger::Prefetch() const {
+  constexpr size_t kLineBytes = 64;
+  const std::span<const std::byte> bytes = std::as_bytes(facts());
+  const size_t wanted = std::min(bytes.size(), 8 * kLineBytes);
+  for (size_t back = 1; back <= wanted; back += kLineBytes) __builtin_prefetch(&bytes[bytes.size() - back]);
+  if (wanted > 0) __builtin_prefetch(bytes.data());
 }
 
 std::span<const Fact> Ledger::FactsBefore(Timestamp cut) const {

@@ -34,7 +34,8 @@ class Ledger {
   bool empty() const { return size_ == 0; }
   // When the customer first bought or booked; kLatestTime if they have not.
   Timestamp CustomerSince() const;
-  void Prefetch() const { __builtin_prefetch(facts_ + size_ - (size_ > 0)); }
+  // Starts to fetch the latest facts, which for most customers is all of them.
+  void Prefetch() const;
 
  private:
   bool Merge(const Fact& fact, Fact* place);

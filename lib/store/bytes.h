@@ -57,14 +57,14 @@ class ByteReader {
       Fail();
       return {};
     }
-    const std::string_view taken(bytes_.data(), size);
+    const std::string_view taken = bytes_.substr(0, size);
     bytes_.remove_prefix(size);
     return taken;
   }
   template <typename T>
   T Fixed() {
     T value{};
-    if (const std::string_view raw = Raw(sizeof value); !raw.empty()) std::memcpy(&value, raw.data(), sizeof value);
+    if (const std::string_view raw = Raw(sizeof value); !raw.empty()) std::memcpy(&value, &raw[0], sizeof value);
     return value;
   }
   uint64_t Varint() {

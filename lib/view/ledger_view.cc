@@ -11,6 +11,15 @@ namespace segue {
 namespace {
 
 constexpr uint64_t kHashSpace = uint64_t{1} << 32;
+constexpr int kEpochShift = 40;
+constexpr size_t kLookAhead = 8;  // customers, in a scan
+
+// Never zero, which stands for no answer.
+uint64_t KeptEpoch(const Moment& moment) { return moment.epoch % 0xFFFFFF + 1; }
+
+uint64_t KeptAnswer(const LedgerView::Customer& customer) {
+  return std::atomic_ref(customer.kept_answer).load(std::memory_order_relaxed);
+}
 
 }  // namespace
 
@@ -20,16 +29,16 @@ LedgerView::LedgerView(const PipelineOptions& options) : calendar_(options.calen
 }
 
 LedgerView::Answer LedgerView::AnswerFor(const Customer& customer, const Moment& moment) const {
-  const uint64_t epoch = moment.epoch % 0xFFFFFF + 1;
-  const std::atomic_ref<uint64_t> kept(customer.kept_answer);
-  if (const uint64_t word = kept.load(std::memory_order_relaxed); word >> 40 == epoch) {
+  const uint64_t epoch = KeptEpoch(moment);
+  if (const uint64_t word = KeptAnswer(customer); word >> kEpochShift == epoch) {
     return {true, static_cast<Rfm>(word >> 32), static_cast<SegmentId>(word)};
   }
   const Placement placement = SegmentOf(moment.model.get(), customer.ledger, AsOf::Through(moment.as_of), calendar_);
   // A fact that the as-of time has yet to reach would change the answer within the epoch.
   if (placement.has_facts && customer.ledger.facts().back().time() <= moment.as_of) {
-    kept.store(epoch << 40 | static_cast<uint64_t>(placement.rfm) << 32 | placement.assignment.segment,
-               std::memory_order_relaxed);
+    const uint64_t word =
+        epoch << kEpochShift | static_cast<uint64_t>(placement.rfm) << 32 | placement.assignment.segment;
+    std::atomic_ref(customer.kept_answer).store(word, std::memory_order_relaxed);
   }
   return {placement.has_facts, placement.rfm, placement.assignment.segment};
 }
@@ -58,10 +67,12 @@ void LedgerView::Lookup(std::span<const std::string_view> customer_ids, const Mo
     const std::shared_lock lock(shard.mutex);
     for (const uint32_t i : block) shard.customers.PrefetchIndex(keys[i]);
     for (const uint32_t i : block) shard.customers.PrefetchCustomer(keys[i]);
-    for (const uint32_t i : block) {
-      const Customer* customer = shard.customers.Find(keys[i]);
-      answers[i] = customer ? AnswerFor(*customer, moment) : Answer();
+    const Customer* found[kBlock];
+    for (size_t i = 0; i < block.size(); ++i) {
+      found[i] = shard.customers.Find(keys[block[i]]);
+      if (found[i] && KeptAnswer(*found[i]) >> kEpochShift != KeptEpoch(moment)) found[i]->ledger.Prefetch();
     }
+    for (size_t i = 0; i < block.size(); ++i) answers[block[i]] = found[i] ? AnswerFor(*found[i], moment) : Answer();
     first += block.size();
   }
 }
@@ -84,13 +95,15 @@ std::optional<LedgerView::Cursor> LedgerView::Scan(Cursor cursor, size_t count,
   uint64_t to = std::min(kHashSpace, from + 1 + kHashSpace / (shard.customers.size() + 1) * count);
   std::vector<std::pair<uint32_t, const Customer*>> found;
   shard.customers.ForEachInHashRange(from, to, [&](uint32_t hash, const Customer& customer) {
-    customer.ledger.Prefetch();
+    PrefetchObject(customer);
     found.emplace_back(hash, &customer);
   });
   std::ranges::sort(found);
-  for (const auto& [hash, customer] : found) {
+  for (size_t i = 0; i < found.size(); ++i) {
+    if (i + kLookAhead < found.size()) found[i + kLookAhead].second->ledger.Prefetch();
+    const auto [hash, customer] = found[i];
     // A cursor cannot part customers who share a hash.
-    if (hash < to && !visit(*customer)) to = uint64_t{hash} + 1;
+    if (hash < to && !customer->id.view().empty() && !visit(*customer)) to = uint64_t{hash} + 1;
   }
   return cursor - from + to;
 }
@@ -102,8 +115,11 @@ void LedgerView::ForEach(Visit visit) const {
       const std::shared_lock lock(shard->mutex);
       const std::span<const Customer> all = shard->customers.positions();
       if (first >= all.size()) break;
-      for (const Customer& customer : all.subspan(first, std::min(kBlock, all.size() - first))) {
-        if (!customer.id.view().empty()) visit(customer);
+      for (size_t i = first; i < std::min(first + kBlock, all.size()); ++i) {
+        // A visitor that has just had to work out an answer is likely to read the next ledgers too.
+        const uint64_t kept = KeptAnswer(all[i]);
+        if (!all[i].id.view().empty()) visit(all[i]);
+        if (KeptAnswer(all[i]) != kept && i + kLookAhead < all.size()) all[i + kLookAhead].ledger.Prefetch();
       }
     }
   }
@@ -139,6 +155,7 @@ absl::Status LedgerView::Apply(int index, std::string_view operations, std::vect
     for (const auto& group : block) shard.customers.PrefetchIndex(group.customer);
     for (const auto& group : block) shard.customers.PrefetchCustomer(group.customer);
     for (const auto& group : block) {
+      if (group.begin == group.end || record_.EntriesOf(group)[0].operation == Operation::kAnnounce) continue;
       if (const Customer* customer = shard.customers.Find(group.customer)) customer->ledger.Prefetch();
     }
     const std::unique_lock lock(shard.mutex);
@@ -151,8 +168,8 @@ void LedgerView::ApplyGroup(Shard& shard, const JournalRecord::Group& group, std
   if (group.begin == group.end) return;
   Customer* customer = shard.customers.Find(group.customer);
   if (!customer) customer = &shard.customers.Insert(group.customer);
-  customer->kept_answer = 0;
   for (const JournalEntry& entry : record_.EntriesOf(group)) {
+    if (entry.operation != Operation::kAnnounce) customer->kept_answer = 0;
     if (entry.operation == Operation::kAdd) customer->ledger.Add(entry.fact);
     if (entry.operation == Operation::kRemove) customer->ledger.Remove(entry.fact);
     if (entry.operation == Operation::kReset) customer->ledger.Reset(entry.number);
