@@ -7,6 +7,10 @@ namespace {
 
 constexpr int kMonthBits = 12;
 constexpr int kHashShift = kMonthBits + 2;
+// Up to this many slots are a plain list, which is read without a branch to mispredict and grows by copying. More are
+// a hash table.
+constexpr uint32_t kMostListed = 32;
+constexpr uint32_t kKeysInCacheLine = 8;
 
 uint64_t MonthOf(Timestamp time) { return std::max<Duration>(time - kEarliestTime, 0) / (30 * kDay); }
 
@@ -21,13 +25,20 @@ SeenEvents::Key SeenEvents::ContentKey(uint64_t content, uint32_t occurrence, Or
 }
 
 SeenEvents::Key* SeenEvents::SlotOf(Key key) const {
+  if (mask_ < kMostListed) {
+    size_t found = size_;
+    for (size_t at = 0; at < size_; ++at) found = (slots_[at] ^ key) >> kMonthBits == 0 ? at : found;
+    return &slots_[found];
+  }
   size_t at = key >> kHashShift & mask_;
   while (slots_[at] != 0 && (slots_[at] ^ key) >> kMonthBits != 0) at = (at + 1) & mask_;
   return &slots_[at];
 }
 
 bool SeenEvents::Insert(Key key) {
-  if (!slots_ || 8 * (size_ + 1) > 7 * (mask_ + size_t{1})) Rebuild(slots_ ? 2 * (mask_ + 1) : 8, 0);
+  // A search ends at an empty slot, so one is always left.
+  const bool full = mask_ < kMostListed ? size_ == mask_ : 8 * (size_ + size_t{1}) > 7 * size_t{mask_};
+  if (full) Rebuild(slots_ ? 2 * (mask_ + 1) : kKeysInCacheLine, 0);
   Key* slot = SlotOf(key);
   if (*slot != 0) return false;
   *slot = key;
@@ -43,7 +54,7 @@ void SeenEvents::Rebuild(uint32_t capacity, uint64_t first_month) {
   size_ = 0;
   for (const Key key : old) {
     if (key == 0 || key % (1 << kMonthBits) < first_month) continue;
-    *SlotOf(key) = key;
+    *(capacity <= kMostListed ? &slots_[size_] : SlotOf(key)) = key;
     ++size_;
   }
 }
@@ -95,6 +106,10 @@ bool SeenEvents::HasContent(const Event& event) const {
 
 void SeenEvents::Prefetch(const Event& event) const {
   if (!slots_) return;
+  if (mask_ < kMostListed) {
+    for (size_t at = 0; at < size_; at += kKeysInCacheLine) __builtin_prefetch(&slots_[at]);
+    return __builtin_prefetch(&slots_[size_]);
+  }
   if (event.id != 0) __builtin_prefetch(&slots_[event.id >> kHashShift & mask_]);
   __builtin_prefetch(&slots_[ContentHash(event) >> kHashShift & mask_]);
 }
