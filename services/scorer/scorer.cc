@@ -5,6 +5,7 @@
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include "base/status.h"
@@ -66,6 +67,7 @@ absl::Status Scorer::Start() {
     // Once ready, a scorer answers from what it has rather than stop.
     if (absl::IsFailedPrecondition(status) && !was_ready) context_.lifetime.Stop(status);
     if (was_ready || !view_.ready()) return status;
+    malloc_trim(0);  // the backlog passed through buffers that will not be needed again
     SetHealth(*server_, true);
     spdlog::info("the scorer is ready, with {} customers", view_.ledgers().size());
     return status;
