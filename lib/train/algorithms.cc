@@ -5,6 +5,7 @@
 
 #include "numeric/rows.h"
 #include "train/auto_algorithm.h"
+#include "train/deep_algorithms.h"
 #include "train/published_algorithms.h"
 
 namespace segue {
@@ -15,6 +16,9 @@ std::span<const Algorithm> Algorithms() {
       {"minibatch-kmeans", MiniBatchCandidates, true},
       {"kmeans", KMeansCandidates, true},
       {"birch", BirchCandidates, true},
+      {"hybrid-rl", HybridRlCandidates},
+      {"dec", DecCandidates},
+      {"idec", IdecCandidates},
   });
   return kAlgorithms;
 }

@@ -1,0 +1,1 @@
+segue_test(deep_algorithms segue_features segue_train)
