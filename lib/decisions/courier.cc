@@ -31,8 +31,8 @@ absl::Status Courier::Read(const Partition& partition, Tail& tail, Duration time
   if (!tail.reader) {
     ASSIGN_OR_RETURN(const std::vector<OffsetRange> ranges, log_.Offsets(partition.topic));
     if (&tail == &decisions_ && tail.next_offset < ranges.at(0).start) {
-      spdlog::error("{} has dropped records from offset {} that may hold open decisions: raise actions.retention",
-                    partition.topic, tail.next_offset);
+      spdlog::warn("{} has dropped records from offset {} that may hold open decisions: raise actions.retention",
+                   partition.topic, tail.next_offset);
     }
     const std::vector<Position> from = {{partition, std::max(tail.next_offset, ranges.at(0).start)}};
     ASSIGN_OR_RETURN(tail.catching_up, CatchUp::ToEnds(log_, from));

@@ -83,7 +83,8 @@ void Desk::Reward(const v1::RewardRequest& request, v1::RewardResponse& response
   }
   Entry entry;
   entry.mutable_outcome()->set_decision_id(ParseDecisionId(request.decision_id()));
-  entry.mutable_outcome()->set_value(request.outcome());
+  entry.mutable_outcome()->set_value(std::round(request.outcome() * kMoneyUnit) /
+                                     kMoneyUnit);  // its square must not vanish
   const auto receive = [this, &response](v1::Receipt receipt) {
     response.set_receipt(receipt);
     ++counts_.rewards[receipt];

@@ -66,7 +66,7 @@ def stress():
 
 
 def paper():
-    """Shows that the paper's policy is compared at its best learning rate."""
+    """The paper gives no learning rate, so this shows what the choice is worth."""
     header("learning rate", "visit, steady", "visit, changing", "spend, steady", "spend, changing")
     for rate in (0, 0.001, 0.01, 0.1):
         worlds = [World(*case, 360) for case in product(("visit", "spend"), ("steady", "changing"))]

@@ -4,6 +4,7 @@ import json
 import random
 from collections import Counter
 from contextlib import ExitStack
+from functools import cache
 
 import grpc
 import pytest
@@ -15,10 +16,11 @@ from tools.topics import new_deployment, produce
 DAY = 86_400_000
 ACTIONS = ["none", "reminder", "voucher"]
 CUSTOMERS = [f"c{number}" for number in range(900)]
+service = cache(Process.service)
 
 
 def report(scorer):
-    return scorer.service("Actions").GetActionReport().campaigns[0]
+    return service(scorer, "Actions").GetActionReport().campaigns[0]
 
 
 class Shop:
@@ -39,7 +41,8 @@ class Shop:
         events = [dict(zip(("customer_id", "time", "amount"), row, strict=True)) for row in rows]
         produce(self.kafka, self.topic, [(None, json.dumps(event)) for event in events])
         for scorer in self.scorers:
-            wait_for(lambda scorer=scorer: scorer.status().as_of.ToMilliseconds() == self.now, "the events")
+            status = service(scorer, "Operations").GetStatus
+            wait_for(lambda status=status: status().as_of.ToMilliseconds() == self.now, "the events")
 
     def decide(self):
         """Both scorers are asked about everyone at once, and must agree."""
