@@ -187,7 +187,8 @@ class Simulation {
       marked_ |= routed >= fed_;
       settled = view_->ready() && state.HasSettled(1);
     });
-    return settled;
+    // The mark speaks only for the ingest topic. The last times in other topics are trusted once those are idle.
+    return settled && view_->Now()->as_of >= story_.last_sale;
   }
 
   void ReadTheScorer() {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/random.h"
@@ -31,6 +32,7 @@ Story::Story(uint64_t seed) {
     // Half of the customers start to spend far more, which gives the gate something to decide.
     const int64_t amount = 5 + random.Below(50) + (order > kOrders / 2 && rank % 2 == 0 ? 500 : 0);
     const std::string sale = fmt::format(R"("order_id":"o{}","amount":{})", order, amount);
+    last_sale = std::max(last_sale, time);
     ++customers[customer].orders;
     customers[customer].money += amount;
 

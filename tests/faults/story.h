@@ -27,6 +27,7 @@ struct Story {
   std::vector<Message> records;  // out of order by less than the allowed lateness
   std::map<std::string, Totals> customers;
   std::multiset<std::pair<int, int64_t>> rejects;  // partition and offset
+  Timestamp last_sale = 0;
   int64_t applied = 0;
   int64_t duplicates = 0;
 };
