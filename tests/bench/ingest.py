@@ -1,0 +1,102 @@
+"""Times Kafka to features, exactly once, beside a Kafka Streams application on the same broker and cores.
+
+Both work off the same backlog of unkeyed records, of which 1% are sent twice. Segue's time is that of all of
+`segue up`, from starting the process until its scorer shows the last event, so it includes fitting models. The peer's
+runs from when it has joined its group until it has handled the last event, in a warm JVM, with its fastest store.
+A row is printed only once every customer's features agree.
+"""
+
+import argparse
+import time
+
+import numpy as np
+import pandas as pd
+from harness.deployments import broker, deployment, handled, scratch
+from harness.machine import cpu_seconds, row, table
+from harness.programs import send, write_events, write_records
+from harness.streams import STORES, streams
+from tools.datasets import event_file
+from tools.paths import DATA
+from tools.services import Process
+
+CASES = {
+    "10,000 customers, JSON": {"customers": 10_000, "orders": 200},
+    "1M customers, JSON": {"customers": 1_000_000, "orders": 4},
+    "1M customers, protobuf": {"customers": 1_000_000, "orders": 4, "format": "protobuf"},
+    "1M customers, skewed, JSON": {"customers": 1_000_000, "orders": 4, "skewed": True},
+    "retail, JSON": None,
+}
+
+
+def retail_records(path):
+    sales = pd.read_csv(event_file("retail"), dtype={"customer_id": str, "order_id": str})
+    sales["amount"] = (sales.pop("quantity") * sales.pop("unit_price")).abs().round(6)
+    sales["event_id"] = sales.index.astype(str)
+    sent = pd.concat([sales, sales[::100]]).sort_index()
+    return write_records(path, sent.to_json(orient="records", lines=True).encode().splitlines())
+
+
+def backlog(kafka, folder, shop):
+    path = folder / "records"
+    records = write_events(path, repeat_every=100, **shop) if shop else retail_records(path)
+    settings = deployment(kafka)
+    return settings, send("produce", records, to=kafka.address, topic=settings["input.topics"]).calls
+
+
+def run_segue(kafka, settings, events):
+    with Process("up", kafka.address, settings | {"input.topics": settings["topic_prefix"] + "-idle"}):
+        pass  # creates the topics
+    start = time.perf_counter()
+    with Process("up", kafka.address, settings) as segue:
+        while handled(segue) < events:
+            time.sleep(0.02)
+        seconds, cpu = time.perf_counter() - start, cpu_seconds(segue.pid)
+        segue.settle()
+        return seconds, cpu, segue.export()
+
+
+def run_peer(peer, topic, events, expected, stores):
+    """Tries each store for as long as the best before it took."""
+    as_of = int(pd.Timestamp(expected.as_of.iloc[0]).timestamp())
+    best = (600, 0, None)
+    for store in stores:
+        if finished := peer.run(topic, store, events, as_of, limit=best[0]):
+            seconds, cpu, features = finished
+            assert features.index.equals(expected.index), "the customers differ"
+            np.testing.assert_allclose(features, expected[features.columns], rtol=1e-9, atol=2e-6)
+            best = min(best, (seconds, cpu, store))
+    return best
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help="run the cases whose names contain this")
+    parser.add_argument("--stores", nargs="+", choices=STORES, default=STORES)
+    args = parser.parse_args()
+    with scratch() as folder, broker() as kafka, streams(kafka.address, folder) as peer:
+        for form in ("json", "protobuf"):  # warms the broker and the peer
+            settings, events = backlog(kafka, folder, {"customers": 50_000, "orders": 20, "format": form})
+            peer.run(settings["input.topics"], args.stores[0], events, 0, limit=20)
+        table(
+            "input",
+            "events",
+            "Segue, events/s",
+            "Streams",
+            "ratio",
+            "Segue, events per CPU-second",
+            "Streams",
+            "ratio",
+            "its best store",
+        )
+        for name, shop in CASES.items():
+            if args.only not in name or not (shop or DATA.is_dir()):
+                continue
+            settings, events = backlog(kafka, folder, shop)
+            seconds, cpu, features = run_segue(kafka, settings, events)
+            peer_seconds, peer_cpu, store = run_peer(peer, settings["input.topics"], events, features, args.stores)
+            speed = events / seconds, events / peer_seconds, f"{peer_seconds / seconds:.1f}x"
+            row(name, events, *speed, events / cpu, events / peer_cpu, f"{peer_cpu / cpu:.1f}x", store)
+
+
+if __name__ == "__main__":
+    main()
