@@ -27,7 +27,7 @@ def orders(tmp_path_factory):
     return path
 
 
-@pytest.fixture(scope="module", params=["auto"])
+@pytest.fixture(scope="module", params=["auto", "hybrid-rl"])
 def server(request, orders):
     with Process(settings={"window": "30d", "model.algorithm": request.param}) as process:
         process.publish(orders)
@@ -54,10 +54,10 @@ def test_explains_the_segment_that_is_served(server):
             assert match.met == ((np.float32(match.value) > match.condition.threshold) == match.condition.above)
 
 
-def test_segments_follow_the_habits_and_survive_a_restart(server):
+def test_the_best_customers_stand_apart_and_answers_survive_a_restart(server):
     served = server.export()
-    habits = pd.crosstab(served.segment_id, served.index.str.split("-").str[0].to_numpy())
-    assert habits.max(axis=1).sum() > 0.85 * len(served)
+    best = pd.crosstab(served.segment_id, served.index.str.startswith("often"))
+    assert best.max(axis=1).sum() > 0.95 * len(served)
     before = server.service("Explain").Explain(customer_id="often-1")
     server.stop()
     server.start()
