@@ -30,11 +30,11 @@ constexpr double kShareAim = 1.7;
 constexpr double kShareNeeded = 1.2;
 // A candidate will serve for several windows, so it is shaped as if migration cost less than the gate charges.
 constexpr double kMigrationDiscount = 0.5;
-// With a forecast, coarse segments look as good as fine ones when fitted, but age worse. So each segment earns a
-// little, up to kStandardK. Otherwise a segment has to pay its way.
+// Coarse segments score as well as fine ones when fitted, but say less and age worse. So each segment earns a little
+// up to kStandardK, and beyond that has to pay its way.
 constexpr double kSegmentBonus = 0.005;
 constexpr double kSegmentPrice = 0.0005;
-constexpr double kYouthFloor = 0.275;
+constexpr double kYouthFloor = 0.3;
 
 // From 1 down to 0. Features are still spreading out while history is short, so segments fitted then soon lose
 // separation and members, and need more of both to start with.
@@ -48,7 +48,8 @@ class Search {
   Search(History snapshots, const v1::Segmenter* incumbent, const TrainOptions& options, uint64_t seed)
       : options_(options), seed_(seed), ground_(SurveyGround(snapshots, options, seed)), incumbent_(incumbent) {
     const int room = static_cast<int>(ground_.customers.size()) / kCustomersPerSegment;
-    most_ = options.k > 0 ? options.k : std::clamp(room, 2, kMostSegments);
+    most_ =
+        options.k > 0 ? options.k : std::clamp(room, 2, snapshots.size() <= kYoungWindows ? kStandardK : kMostSegments);
     fewest_ = options.k > 0 ? options.k : std::min(most_, kFewestSegments);
     const bool aware = ground_.aware.has_forecast();
     if (incumbent != nullptr) {
@@ -153,7 +154,13 @@ class Search {
   void Shape(const Terrain& terrain, v1::Segmenter segmenter, Matrix prototypes, const char* variant) {
     if (prototypes.rows() < std::min<size_t>(fewest_, standard_.centres.rows())) return;
     Labels labels = AssignNearest(terrain.points, prototypes).labels;
-    if (prototypes.rows() > 1) {
+    if (!segmenter.has_forecast()) {
+      // The silhouette alone is best served by one giant segment and a few slivers, so it is not climbed.
+      Clustering fit = RefineKMeans(terrain.points, prototypes, {.max_iterations = kShapingSteps});
+      ground_.work += static_cast<double>(fit.work);
+      labels = std::move(fit.labels);
+      prototypes = std::move(fit.centres);
+    } else if (prototypes.rows() > 1) {
       BorderGoals goals = goals_;
       goals.separation_to_spare = SilhouetteOf(labels) - floor_;
 
@@ -191,8 +198,7 @@ class Search {
     const double reward =
         goals_.foresight_weight * MeasureForesight(labels, ground_.terrain.forecast).share.value_or(0) +
         goals_.separation_weight * silhouette - goals_.shortfall_weight * std::max(0.0, floor_ - silhouette) -
-        kMigrationDiscount * rule_.MigrationCost(moved) - kSegmentPrice * k +
-        (ground_.aware.has_forecast() ? kSegmentBonus * std::min(k, kStandardK) : 0);
+        kMigrationDiscount * rule_.MigrationCost(moved) - kSegmentPrice * k + kSegmentBonus * std::min(k, kStandardK);
     Option& option = tried_.emplace_back(Option{{LargeEnough(labels, k), reward}});
     *option.candidate.mutable_segmenter() = std::move(segmenter);
     option.candidate.set_variant(variant);

@@ -1,6 +1,7 @@
 #include "train/ground.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "gate/blend.h"
@@ -14,7 +15,7 @@ namespace {
 
 constexpr size_t kSampleSize = 2048;
 // A strong forecast's spread as a coordinate, where the others have 1.
-constexpr double kForecastSpread = 4.5;
+constexpr double kForecastSpread = 5;
 // Customers joined together if the quartiles of their tenure, plus a month, are within this ratio.
 constexpr double kCohortRatio = 1.5;
 
@@ -33,7 +34,7 @@ Axes PlacementAxes(std::span<const Features> customers, const Axes& behaviour) {
   return FitAxes(customers, measures, Scaling::kClippedLog);
 }
 
-void AddForecast(FittedForecast fitted, Ground& ground) {
+void AddForecast(FittedForecast fitted, bool young, Ground& ground) {
   const Forecast forecast = *Forecast::FromProto(fitted.forecast);
   std::vector<double> expected;
   expected.reserve(ground.customers.size());
@@ -43,7 +44,8 @@ void AddForecast(FittedForecast fitted, Ground& ground) {
 
   ground.work += fitted.work;
   ground.foresight_weight = fitted.explained / (kForesightUnit + fitted.explained);
-  const double spread = kForecastSpread * ground.foresight_weight;
+  // Thin slices along a weak, young forecast would not outlast it.
+  const double spread = kForecastSpread * std::pow(ground.foresight_weight, young ? 3.5 : 1);
   fitted.forecast.set_mean(mean);
   fitted.forecast.set_scale(deviation / spread);
   *ground.aware.mutable_forecast() = std::move(fitted.forecast);
@@ -68,7 +70,7 @@ Ground SurveyGround(History snapshots, const TrainOptions& options, uint64_t see
   // With no forecast, segments are judged only in the behaviour axes, so they are drawn there.
   *ground.aware.mutable_axes() = fitted ? PlacementAxes(ground.customers, ground.plain.axes()) : ground.plain.axes();
   ground.terrain.points = TrainingPoints(ground.aware.axes(), ground.customers, options.noise, seed);
-  if (fitted) AddForecast(*std::move(fitted), ground);
+  if (fitted) AddForecast(*std::move(fitted), snapshots.size() <= kYoungWindows, ground);
   return ground;
 }
 

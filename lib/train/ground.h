@@ -9,6 +9,9 @@
 
 namespace segue {
 
+// With no more windows than this, a forecast is unsure and features are still spreading out.
+inline constexpr size_t kYoungWindows = 3;
+
 // What the default algorithm draws segments on: a sample of customers, placed by behaviour and by forecast.
 struct Ground {
   std::vector<Features> customers;
