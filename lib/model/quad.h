@@ -17,7 +17,7 @@ inline float Sum(Quad quad) { return (quad[0] + quad[2]) + (quad[1] + quad[3]); 
 
 // The natural logarithm of finite values of at least 1, to about float precision. Four calls of std::log take five
 // times as long, and would be most of the cost of assigning a customer.
-inline Quad Log(Quad x) {
+inline Quad LogOf(Quad x) {
   using Bits = int32_t __attribute__((vector_size(16)));
   // x = m * 2^e with m in [sqrt(1/2), sqrt(2)), and log m = 2 atanh(s) for s = (m - 1) / (m + 1).
   const Bits bits = std::bit_cast<Bits>(x);

@@ -39,7 +39,7 @@ class Scaler {
     const Step& step = steps_[quad];
     const auto read = [&](size_t lane) { return static_cast<float>(measures[step.measures[lane]]); };
     const Quad clipped = Min(Max(Quad{read(0), read(1), read(2), read(3)}, step.lower), step.upper);
-    return ((step.log != 0 ? Log(1 + Max(clipped, Quad{})) : clipped) - step.mean) * step.inverse_scale;
+    return ((step.log != 0 ? LogOf(1 + Max(clipped, Quad{})) : clipped) - step.mean) * step.inverse_scale;
   }
   void Apply(const Measures& measures, Point& point) const {
     for (size_t quad = 0; quad < steps_.size(); ++quad) {

@@ -71,7 +71,7 @@ TEST(Quad, LogMatchesTheLibrarys) {
   Random random(1);
   for (int trial = 0; trial < 10'000; ++trial) {
     const auto x = static_cast<float>(std::exp(trial % 2 == 0 ? random.Uniform() : 80 * random.Uniform()));
-    ASSERT_NEAR(Log(Quad{x, x, x, x})[trial % 4], std::log(x), 3e-7 * (1 + std::log(x))) << x;
+    ASSERT_NEAR(LogOf(Quad{x, x, x, x})[trial % 4], std::log(x), 3e-7 * (1 + std::log(x))) << x;
   }
 }
 
