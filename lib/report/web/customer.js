@@ -1,7 +1,8 @@
 // Looks up one customer.
 
 function customerCard({ segment: answer, explanation }) {
-  if (answer.standing === "STANDING_UNKNOWN_CUSTOMER") return banner("info", ["No customer has the id ", el("bdi", answer.customer_id), "."]);
+  if (answer.standing === "STANDING_UNKNOWN_CUSTOMER")
+    return banner("info", ["No customer has the id ", el("bdi", answer.customer_id), "."]);
   const features = Object.keys(FEATURES).filter((feature) => answer.features[feature] || feature === "recency_days");
   const facts = features.map((feature) => fact(featureLabel(feature), featureValue(feature, answer.features[feature])));
   return [
@@ -24,7 +25,9 @@ function customerSection() {
   const submit = async (event) => {
     event.preventDefault();
     const request = ++latest;
-    const content = await fetchJson(`api/customer?id=${encodeURIComponent(input.value)}`).then(customerCard, (error) => banner("bad", error.message));
+    const content = await fetchJson(`api/customer?id=${encodeURIComponent(input.value)}`).then(customerCard, (error) =>
+      banner("bad", error.message),
+    );
     if (request === latest) show(result, content);
   };
   return el("div.card", el("form", { on: { submit } }, input, el("button", "Look up")), result);

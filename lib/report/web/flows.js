@@ -18,8 +18,18 @@ function flowChoices(report) {
     const moves = after.segments.flatMap(({ id, share, origins }) =>
       origins.map((origin) => ({ from: origin.segment_id, to: id, share: share * origin.share })),
     );
-    const caption = ["The same customers under both models.", ...after.lineage.map((event) => event.sentence)].join(" ");
-    return [{ label: `Model ${before.version} to ${after.version}, ${date(after.effective_at_ms)}`, caption, moves, before, after }];
+    const caption = ["The same customers under both models.", ...after.lineage.map((event) => event.sentence)].join(
+      " ",
+    );
+    return [
+      {
+        label: `Model ${before.version} to ${after.version}, ${date(after.effective_at_ms)}`,
+        caption,
+        moves,
+        before,
+        after,
+      },
+    ];
   });
   return [lastWindow, ...replacements.reverse()].filter((choice) => choice.moves.length > 0);
 }
@@ -62,7 +72,13 @@ function flowDiagram({ moves, before, after }) {
       return svg("path", { d, fill: colorOf(from), class: from === to ? "stayed" : "moved" }, svg("title", {}, title));
     });
   const viewBox = `0 0 ${WIDTH} ${Math.max(left.height, right.height)}`;
-  return svg("svg", { class: "flows", viewBox, role: "img", "aria-label": "Flows between segments" }, ribbons, left.shapes, right.shapes);
+  return svg(
+    "svg",
+    { class: "flows", viewBox, role: "img", "aria-label": "Flows between segments" },
+    ribbons,
+    left.shapes,
+    right.shapes,
+  );
 }
 
 function largestMoves({ moves, before, after }) {
@@ -70,8 +86,15 @@ function largestMoves({ moves, before, after }) {
   const stayed = 1 - sum(moved.map((move) => move.share));
   const rows = moved
     .slice(0, 6)
-    .map(({ from, to, share }) => [[segmentLabel(from, nameIn(before, from)), el("br"), "→ ", segmentLabel(to, nameIn(after, to))], percent(share, 1)]);
-  return card("Largest moves", `${percent(stayed)} of customers stayed where they were.`, rows.length > 0 && table(["Move", "Customers"], rows));
+    .map(({ from, to, share }) => [
+      [segmentLabel(from, nameIn(before, from)), el("br"), "→ ", segmentLabel(to, nameIn(after, to))],
+      percent(share, 1),
+    ]);
+  return card(
+    "Largest moves",
+    `${percent(stayed)} of customers stayed where they were.`,
+    rows.length > 0 && table(["Move", "Customers"], rows),
+  );
 }
 
 let chosenFlow = null;
@@ -80,12 +103,19 @@ function flowsSection({ report }) {
   const choices = modelOf(report) ? flowChoices(report) : [];
   if (choices.length === 0) return null;
   const panel = el("div.split");
-  const picker = el("select", { "aria-label": "Period" }, choices.map((choice) => el("option", choice.label)));
+  const picker = el(
+    "select",
+    { "aria-label": "Period" },
+    choices.map((choice) => el("option", choice.label)),
+  );
   const draw = () => {
     const choice = choices[picker.selectedIndex];
     show(panel, card(picker, choice.caption, flowDiagram(choice)), largestMoves(choice));
   };
-  picker.selectedIndex = Math.max(0, choices.findIndex((choice) => choice.label === chosenFlow));
+  picker.selectedIndex = Math.max(
+    0,
+    choices.findIndex((choice) => choice.label === chosenFlow),
+  );
   picker.addEventListener("change", () => {
     chosenFlow = choices[picker.selectedIndex].label;
     draw();

@@ -20,7 +20,8 @@ const money = (value) => fixed(value, Math.abs(value) < 100 ? 2 : 0);
 const count = (value) => fixed(value, Number.isInteger(value) || value >= 10 ? 0 : 1);
 const counted = (value, unit) => `${count(value)} ${unit}${count(value) === "1" ? "" : "s"}`;
 const days = (value) => counted(value < 1 ? value : Math.round(value), "day");
-const span = (ms) => (ms >= DAY ? days(ms / DAY) : ms >= 60000 ? counted(ms / 60000, "minute") : counted(ms / 1000, "second"));
+const span = (ms) =>
+  ms >= DAY ? days(ms / DAY) : ms >= 60000 ? counted(ms / 60000, "minute") : counted(ms / 1000, "second");
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 // Takes milliseconds or RFC 3339.
@@ -31,7 +32,13 @@ function date(time, withTime = false) {
 }
 
 // RULING_WITHIN_NOISE becomes "Within noise".
-const enumLabel = (name) => capitalised(name.slice(name.indexOf("_") + 1).replaceAll("_", " ").toLowerCase());
+const enumLabel = (name) =>
+  capitalised(
+    name
+      .slice(name.indexOf("_") + 1)
+      .replaceAll("_", " ")
+      .toLowerCase(),
+  );
 
 const FEATURES = {
   recency_days: ["Last seen", days],
@@ -57,7 +64,20 @@ const featureLabel = (feature) => FEATURES[feature]?.[0] ?? feature;
 const featureValue = (feature, value) => (value == null ? MISSING : (FEATURES[feature]?.[1] ?? count)(value));
 const median = (profile, feature) => profile?.features.find((summary) => summary.feature === feature)?.median;
 
-const PALETTE = ["#4263eb", "#f08c00", "#0ca678", "#e64980", "#7950f2", "#15aabf", "#a9711e", "#74b816", "#e03131", "#364f6b", "#cc5de8", "#d4b106"];
+const PALETTE = [
+  "#4263eb",
+  "#f08c00",
+  "#0ca678",
+  "#e64980",
+  "#7950f2",
+  "#15aabf",
+  "#a9711e",
+  "#74b816",
+  "#e03131",
+  "#364f6b",
+  "#cc5de8",
+  "#d4b106",
+];
 const GREY = "#98a2b3";
 const segmentColors = new Map();
 

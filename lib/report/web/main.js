@@ -5,7 +5,12 @@ const SECTIONS = [
   { id: "segments", title: "Segments", draw: segmentsSection, uses: ({ report }) => report },
   { id: "profiles", title: "Profiles", draw: profilesSection, uses: ({ report }) => modelOf(report) },
   { id: "flows", title: "Flows", draw: flowsSection, uses: ({ report }) => [report.moves, modelOf(report)?.version] },
-  { id: "gate", title: "Model history", draw: gateSection, uses: ({ report }) => [report.history.verdicts, report.history.audit] },
+  {
+    id: "gate",
+    title: "Model history",
+    draw: gateSection,
+    uses: ({ report }) => [report.history.verdicts, report.history.audit],
+  },
   { id: "drift", title: "Drift", draw: driftSection, uses: ({ report }) => report.history.verdicts },
   { id: "actions", title: "Actions", draw: actionsSection, uses: ({ actions }) => actions, live: true },
   { id: "customer", title: "Look-up", draw: customerSection, uses: () => null, live: true },
@@ -21,8 +26,15 @@ const sections = SECTIONS.filter((section) => !section.live || !inlined).map((se
   const node = el("section", { id: section.id, hidden: "" }, el("h2", section.title), body);
   return { ...section, body, node, link: el("a", { href: `#${section.id}`, hidden: "" }, section.title) };
 });
-show(document.getElementById("main"), alarms, sections.map((section) => section.node));
-show(document.getElementById("nav"), sections.map((section) => section.link));
+show(
+  document.getElementById("main"),
+  alarms,
+  sections.map((section) => section.node),
+);
+show(
+  document.getElementById("nav"),
+  sections.map((section) => section.link),
+);
 
 function render(data) {
   assignColors(modelOf(data.report)?.segments ?? []);
@@ -40,7 +52,11 @@ function render(data) {
 
 function showState(tone, text, problems = []) {
   Object.assign(document.getElementById("state"), { className: `pill ${tone}`, textContent: text });
-  if (alarms.textContent !== problems.join("")) show(alarms, problems.map((problem) => banner("bad", problem)));
+  if (alarms.textContent !== problems.join(""))
+    show(
+      alarms,
+      problems.map((problem) => banner("bad", problem)),
+    );
 }
 
 async function follow() {

@@ -52,7 +52,12 @@ function segmentCard(report, segment) {
     el("p.size", el("strong", segmentSize(report, share)), " customers"),
     bar("Customers", share),
     hasSpend && bar("Spend", profile?.spend_share ?? 0),
-    el("dl", { title: profile?.sentence ?? "" }, facts, profile?.return_rate != null && fact("Came back", percent(profile.return_rate))),
+    el(
+      "dl",
+      { title: profile?.sentence ?? "" },
+      facts,
+      profile?.return_rate != null && fact("Came back", percent(profile.return_rate)),
+    ),
     rule &&
       el(
         "p.rule",
@@ -75,8 +80,14 @@ function segmentsSection({ report }) {
   return [
     headlineTiles(report),
     modelOf(report).notices.map((notice) => banner("warn", notice.text)),
-    el("div.cards", { style: { "--columns": columns } }, segments.map((segment) => segmentCard(report, segment))),
-    note(`Cards show the median customer. "Came back" is the share who visited in the last window of ${span(report.window_ms)}.`),
+    el(
+      "div.cards",
+      { style: { "--columns": columns } },
+      segments.map((segment) => segmentCard(report, segment)),
+    ),
+    note(
+      `Cards show the median customer. "Came back" is the share who visited in the last window of ${span(report.window_ms)}.`,
+    ),
   ];
 }
 
@@ -107,7 +118,12 @@ function importanceList({ importances, fidelity, held_out_customers: heldOut }) 
   const rows = importances
     .slice(0, 10)
     .map(({ feature, importance }) =>
-      el("div.share.wide", el("span", featureLabel(feature)), meter(importance / importances[0].importance || 0, PALETTE[0]), el("b", percent(importance))),
+      el(
+        "div.share.wide",
+        el("span", featureLabel(feature)),
+        meter(importance / importances[0].importance || 0, PALETTE[0]),
+        el("b", percent(importance)),
+      ),
     );
   const trust = `From a random forest that imitates the model. It agrees with it on ${percent(fidelity)} of ${fixed(heldOut)} customers that it had not seen.`;
   return [rows, heldOut > 0 && note(trust)];
@@ -121,12 +137,17 @@ function profileTable(report) {
     const values = profiles.map(valueOf);
     const largest = Math.max(...values.map((value) => value ?? 0));
     const shade = (value) => `rgb(66 99 235 / ${largest > 0 ? (0.22 * Math.max(value ?? 0, 0)) / largest : 0})`;
-    const cell = (value) => el("span.shaded", { style: { background: shade(value) } }, value == null ? MISSING : format(value));
+    const cell = (value) =>
+      el("span.shaded", { style: { background: shade(value) } }, value == null ? MISSING : format(value));
     return values.some((value) => value != null) && [label, ...values.map(cell)];
   };
   const rows = [
     ...(population?.features ?? []).map(({ feature }) =>
-      row(featureLabel(feature), (profile) => median(profile, feature), (value) => featureValue(feature, value)),
+      row(
+        featureLabel(feature),
+        (profile) => median(profile, feature),
+        (value) => featureValue(feature, value),
+      ),
     ),
     row("Came back in the last window", (profile) => profile?.return_rate, percent),
     row("Mean spend in the last window", (profile) => profile?.spend_per_customer, money),
@@ -143,9 +164,17 @@ function profilesSection({ report }) {
     explanation?.map &&
       el(
         "div.split",
-        card("Customer map", "Each dot is a sampled customer when the model took effect. Neighbours behave alike.", customerMap(model)),
+        card(
+          "Customer map",
+          "Each dot is a sampled customer when the model took effect. Neighbours behave alike.",
+          customerMap(model),
+        ),
         card("What sets segments apart", null, importanceList(explanation)),
       ),
-    card("The typical customer", "Medians, except in the rows about the last window.", el("div.profiles", profileTable(report))),
+    card(
+      "The typical customer",
+      "Medians, except in the rows about the last window.",
+      el("div.profiles", profileTable(report)),
+    ),
   ];
 }
