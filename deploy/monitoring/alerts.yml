@@ -93,7 +93,9 @@ groups:
           summary: "Segment {{ $labels.segment_id }} holds {{ $value | humanizePercentage }} of the customers."
           runbook: docs/monitoring.md#seguecollapsedsegment
       - alert: SegueFairnessShift
-        expr: max without (instance, pod) (segue_action_gini_change) > 0.15
+        expr: |
+          max without (instance, pod) (segue_action_gini_change) > 0.15
+          and max without (instance, pod) (segue_action_share) > 0.05
         for: 30m
         labels: {severity: info}
         annotations:

@@ -16,6 +16,7 @@
 #include "common/rpc.h"
 #include "node/node.h"
 #include "scorer/census.h"
+#include "segue/v1/actions.grpc.pb.h"
 #include "segue/v1/ingestion.grpc.pb.h"
 #include "store/event_pack.h"
 #include "synth/generator.h"
@@ -24,8 +25,24 @@ namespace segue {
 namespace {
 
 constexpr SynthOptions kShop = {
-    .customers = 4000, .days = 630, .seed = 1, .scenario = SynthOptions::Scenario::kNewGroup, .change_day = 360};
+    .customers = 4000, .days = 600, .seed = 1, .scenario = SynthOptions::Scenario::kNewGroup, .change_day = 450};
 constexpr int kDaysPerStep = 7;
+
+constexpr int kCampaignStartDay = 150;
+constexpr int kOffersPerStep = 400;
+constexpr double kMarginPerOrder = 40;
+// By planted group: the one offer that works on it. The bandit is never told.
+constexpr std::string_view kWinningOffers[] = {"reminder", "voucher", "upgrade", "voucher", "reminder", "upgrade"};
+constexpr double kUsualResponse = 0.04;
+constexpr double kWinningResponse = 0.30;
+
+bandit::Campaign DemoCampaign() {
+  bandit::Campaign campaign{.name = "weekly-offer", .cooldown = 5 * kDay, .reward = bandit::RewardSource::kExplicit};
+  campaign.actions.insert(campaign.actions.end(), {{.name = "reminder", .cost = 0.3},
+                                                   {.name = "voucher", .cost_if_used = 10},
+                                                   {.name = "upgrade", .cost_if_used = 5}});
+  return campaign;
+}
 
 // `wanted`, or any free port if it is a port of 127.0.0.1 that is taken.
 std::string FreeAddress(const std::string& wanted) {
@@ -51,9 +68,11 @@ class Shop {
     while (!generator_.done()) {
       RETURN_IF_ERROR(SendOrders());
       PrintNewVerdicts();
+      if (day_ >= kCampaignStartDay) RETURN_IF_ERROR(MakeOffers());
       if (!lifetime.Sleep(start + length * day_ / kShop.days - WallTime())) return absl::CancelledError();
     }
     PrintSegments();
+    RETURN_IF_ERROR(PrintCampaign());
     return absl::OkStatus();
   }
 
@@ -80,6 +99,29 @@ class Shop {
     return Call<v1::Ingestion>(&v1::Ingestion::Stub::Ingest, request).status();
   }
 
+  absl::Status MakeOffers() {
+    std::vector<uint32_t> customers;
+    v1::BatchDecideRequest batch;
+    for (int draw = 0; draw < kOffersPerStep; ++draw) {
+      const uint32_t customer = random_.Below(kShop.customers);
+      if (!view_.ledgers().Lookup(SynthCustomerId(customer), *view_.Now()).found) continue;
+      customers.push_back(customer);
+      batch.add_requests()->set_customer_id(SynthCustomerId(customer));
+    }
+    ASSIGN_OR_RETURN(const auto offers, Call<v1::Actions>(&v1::Actions::Stub::BatchDecide, batch));
+    for (int index = 0; index < offers.decisions_size(); ++index) {
+      const v1::DecideResponse& offer = offers.decisions(index);
+      const int group = generator_.GroupOf(customers[index], offer.decided_at_ms());
+      const double response = offer.action() == kWinningOffers[group] ? kWinningResponse : kUsualResponse;
+      if (offer.reason() != v1::DecideResponse::REASON_DECIDED || random_.Uniform() >= response) continue;
+      v1::RewardRequest reward;
+      reward.set_decision_id(offer.decision_id());
+      reward.set_outcome(kMarginPerOrder);
+      RETURN_IF_ERROR(Call<v1::Actions>(&v1::Actions::Stub::Reward, reward).status());
+    }
+    return absl::OkStatus();
+  }
+
   void PrintNewVerdicts() {
     std::string text;
     view_.Inspect([&](const View::State& state) {
@@ -101,6 +143,22 @@ class Shop {
     for (const auto& [id, customers] : CountSegments(view_, *moment))
       rows.push_back({std::to_string(id), moment->model->NameOf(id), WithCommas(customers)});
     std::cout << "\nThe segments now:\n" << FormatTable(rows);
+  }
+
+  absl::Status PrintCampaign() {
+    ASSIGN_OR_RETURN(const auto report,
+                     Call<v1::Actions>(&v1::Actions::Stub::GetActionReport, v1::GetActionReportRequest()));
+    const v1::CampaignReport& campaign = report.campaigns(0);
+    std::vector<std::vector<std::string>> rows = {{"segment", "best offer"}};
+    for (const v1::LearnedRow& row : campaign.table()) {
+      if (row.segment_id() != kNoSegment) rows.push_back({row.segment_name(), row.best_action()});
+    }
+    const v1::IntervalEstimate& lift = campaign.lift().reward();
+    std::cout << fmt::format(
+        "\nWhat the bandit learned from {} offers:\n{}Lift over the control group: {:+.2f} an offer (95%: {:+.2f} to "
+        "{:+.2f}).\n",
+        WithCommas(campaign.closed()), FormatTable(rows), lift.value(), lift.low(), lift.high());
+    return absl::OkStatus();
   }
 
   const View& view_;
@@ -155,7 +213,9 @@ class DemoCommand : public Command {
     settings.server.log_level = "warning";
     settings.server.grpc = FreeAddress(grpc_);
     settings.server.http = FreeAddress(http_);
-    settings.actions.clock = DecisionClock::kEvents;
+    settings.actions.campaigns = {DemoCampaign()};
+    settings.actions.configured = true;
+    settings.actions.clock = bandit::DecisionClock::kEvents;
     return settings;
   }
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "actions/actions.h"
 #include "base/json.h"
 #include "base/status.h"
 #include "common/rpc.h"
@@ -54,7 +55,9 @@ class Console : public ScorerPart {
   }
 
   Json Overview() {
-    return fmt::format(R"({{"report":{},"status":{}}})", report_.Json(), ToJson(PipelineStatus(context_)));
+    const auto actions = ActionReport(context_);
+    return fmt::format(R"({{"report":{},"status":{},"actions":{}}})", report_.Json(), ToJson(PipelineStatus(context_)),
+                       actions.ok() ? ToJson(*actions) : "null");
   }
 
   Json Customer(const Query& query) const {

@@ -42,7 +42,8 @@ function liftTable({ segment_lifts: lifts }) {
     verdict(lift.reward),
     interval(lift.reward),
   ];
-  return table(["Segment", "Served", "Held out", "Lift", "95% interval"], lifts.map(cells));
+  const formerLast = [...lifts].sort((a, b) => segmentColors.has(b.segment_id) - segmentColors.has(a.segment_id));
+  return table(["Segment", "Served", "Held out", "Lift", "95% interval"], formerLast.map(cells));
 }
 
 function fairnessTable({ fairness }) {

@@ -5,7 +5,7 @@ const modelOf = (report) => report.history.models.at(-1);
 // Each segment with its size now, the biggest spenders first.
 function sizedSegments(report) {
   const tallied = sum(Object.values(report.sizes)) || 1;
-  const worth = ({ profile, share }) => (profile?.spend_share ?? 0) / (share || 1);
+  const worth = ({ profile }) => (profile?.spend_share ?? 0) / (Number(profile?.customers) || 1);
   return [...modelOf(report).segments]
     .sort((a, b) => worth(b) - worth(a) || a.id - b.id)
     .map((segment) => ({ ...segment, share: (report.sizes[segment.id] ?? 0) / tallied }));
