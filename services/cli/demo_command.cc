@@ -7,6 +7,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <future>
 #include <iostream>
 
 #include "base/random.h"
@@ -109,6 +110,8 @@ class Shop {
       batch.add_requests()->set_customer_id(SynthCustomerId(customer));
     }
     ASSIGN_OR_RETURN(const auto offers, Call<v1::Actions>(&v1::Actions::Stub::BatchDecide, batch));
+    // Sent together, the rewards share their waits for the disk.
+    std::vector<std::future<absl::Status>> rewards;
     for (int index = 0; index < offers.decisions_size(); ++index) {
       const v1::DecideResponse& offer = offers.decisions(index);
       const int group = generator_.GroupOf(customers[index], offer.decided_at_ms());
@@ -117,8 +120,11 @@ class Shop {
       v1::RewardRequest reward;
       reward.set_decision_id(offer.decision_id());
       reward.set_outcome(kMarginPerOrder);
-      RETURN_IF_ERROR(Call<v1::Actions>(&v1::Actions::Stub::Reward, reward).status());
+      rewards.push_back(std::async(std::launch::async, [this, reward] {
+        return Call<v1::Actions>(&v1::Actions::Stub::Reward, reward).status();
+      }));
     }
+    for (auto& reward : rewards) RETURN_IF_ERROR(reward.get());
     return absl::OkStatus();
   }
 
