@@ -27,6 +27,7 @@ std::vector<Partition> Clock::Assign(const Position& /*input*/, Timestamp wall) 
   state_.set_clock(kNever);
   state_.set_peak(kNever);
   state_.set_last_event(kNever);
+  state_.set_folded_before(kNever);
   state_.mutable_last_tick()->set_latest(kNever);
   state_.mutable_last_tick()->set_clock(kNever);
   watch_ = {.last_history = wall, .last_late = wall};
@@ -93,7 +94,8 @@ void Clock::Take(const wire::Progress& progress, Timestamp wall) {
   state_.set_last_event(std::max(state_.last_event(), progress.latest()));
   state_.set_latest(std::max(state_.latest(), progress.latest()));
   state_.set_peak(std::max(state_.peak(), progress.peak()));
-  state_.set_live(state_.live() || progress.live());
+  // A wild timestamp that happens to be the present does not make a replay live.
+  state_.set_live(state_.live() || (progress.live() && progress.tail() > wall - kDay));
   for (const auto& [code, count] : progress.rejects()) (*state_.mutable_rejects())[code] += count;
 
   for (int i = 0; i < progress.windows_size(); ++i) {
@@ -117,7 +119,9 @@ void Clock::Take(const wire::Progress& progress, Timestamp wall) {
     // The publisher has paused, so everything before its mark is as trusted as it will get.
     source.set_time(std::max(source.time(), progress.ends_with_mark() ? progress.latest() : kNever));
     state_.set_awaited_offset(progress.end_offset());
-    state_.set_awaited_time(state_.latest());
+    // Also waits for the other partitions' last events, which are trusted only once those fall idle.
+    const Timestamp tail = std::ranges::max_element(state_.sources(), {}, &wire::Source::tail)->tail();
+    state_.set_awaited_time(std::max(state_.latest(), std::min(tail, wall)));
     watch_.ends_asked = kNever;
   }
 }
@@ -155,7 +159,8 @@ void Clock::FollowWallClock(Timestamp wall) {
     if (source.longest_gap() > 0 && (habit == 0 || source.longest_gap() < habit)) habit = source.longest_gap();
   }
   const Duration configured = options_.clock.dead_feed_after;
-  state_.set_dead_feed(wall - state_.last_event() > (configured ? configured : std::clamp(3 * habit, kHour, 7 * kDay)));
+  state_.set_dead_feed(wall - std::max(state_.last_event(), state_.peak()) >
+                       (configured ? configured : std::clamp(3 * habit, kHour, 7 * kDay)));
   if (state_.dead_feed() || !std::ranges::all_of(state_.sources(), AtEnd)) return;
   state_.set_latest(std::max(state_.latest(), FloorTo(wall, std::min(kMinute, options_.window))));
 }
@@ -181,6 +186,9 @@ Timestamp Clock::SlowestTime() const {
 std::vector<int64_t> Clock::CloseWindows() {
   if (SlowestTime() == kNever) return {};
   state_.set_clock(std::max(state_.clock(), SlowestTime() - options_.clock.lateness));
+  if (const Duration retention = options_.fact_retention) {
+    state_.set_folded_before(std::max(state_.folded_before(), state_.clock() - retention));
+  }
   std::vector<int64_t> closing;
   for (const auto& [window, events] : state_.open_windows()) {
     if (options_.calendar.WindowEnd(window) <= state_.clock()) closing.push_back(window);
@@ -226,11 +234,8 @@ bool Clock::NeedsRebuild() const { return 2 * state_.late_since_rebuild() > stat
 wire::Tick Clock::ReclosingTick(wire::Tick::Purpose purpose) const {
   wire::Tick tick;
   tick.set_purpose(purpose);
-  const Duration retention = options_.fact_retention;
   for (const int64_t window : state_.closed_windows()) {
-    const bool has_facts =
-        retention == 0 || options_.calendar.WindowStart(window) - 90 * kDay >= state_.clock() - retention;
-    if (has_facts) tick.add_windows(window);
+    if (options_.calendar.WindowStart(window) - 90 * kDay >= state_.folded_before()) tick.add_windows(window);
   }
   return tick;
 }

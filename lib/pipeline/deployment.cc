@@ -13,6 +13,7 @@
 namespace segue {
 namespace {
 
+constexpr char kTimeZone[] = "time_zone";
 constexpr char kCurrency[] = "input.currency";
 
 using Values = std::map<std::string, std::string>;
@@ -20,7 +21,7 @@ using Values = std::map<std::string, std::string>;
 Values FixedSettings(const PipelineOptions& options, const InputOptions& input) {
   const std::string& key = options.privacy.key;
   Values values = {{"window", FormatDuration(options.window)},
-                   {"time_zone", options.time_zone},
+                   {kTimeZone, options.time_zone},
                    {"shards", std::to_string(options.shards)},
                    {"privacy.pseudonyms", options.privacy.pseudonyms ? "true" : "false"},
                    {"privacy.key", key.empty() ? "unset" : "a key marked " + Pseudonym(key, "").substr(0, 6)}};
@@ -60,6 +61,11 @@ absl::StatusOr<Values> Agree(Log& log, const Partition& partition, const Values&
 }
 
 }  // namespace
+
+absl::StatusOr<std::string> DeploymentTimeZone(Log& log, const Topics& topics, const std::string& ours) {
+  ASSIGN_OR_RETURN(const Values agreed, Agree(log, topics.deployment(), {{kTimeZone, ours}}));
+  return agreed.at(kTimeZone);
+}
 
 absl::Status HomeCurrency::Propose(const std::string& currency) {
   if (!home_.empty()) return absl::OkStatus();

@@ -15,6 +15,9 @@ namespace segue {
 // depends on has changed, or when a newer release wrote the state.
 absl::Status OpenDeployment(Log& log, const PipelineOptions& options, const InputOptions& input);
 
+// The deployment's time_zone, which becomes `ours` if no service has started yet.
+absl::StatusOr<std::string> DeploymentTimeZone(Log& log, const Topics& topics, const std::string& ours);
+
 // The one currency that amounts are stored in: the first that any setting, file or record named. One thread at a time.
 class HomeCurrency {
  public:

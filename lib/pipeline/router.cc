@@ -6,6 +6,7 @@
 #include "features/customer_table.h"
 #include "pipeline/rejects.h"
 #include "segue/v1/records.pb.h"
+#include "store/privacy.h"
 
 namespace segue {
 
@@ -26,7 +27,8 @@ std::vector<std::string> Router::Inputs() const {
 }
 
 std::vector<Partition> Router::Assign(const Position& input, Timestamp wall) {
-  sources_[input.partition] = {.time = SourceTime(input.note), .last_record_wall = wall};
+  sources_.insert_or_assign(input.partition,
+                            Source{.time = SourceTime(options_.window, input.note), .last_record_wall = wall});
   return {};
 }
 
@@ -37,7 +39,7 @@ absl::Status Router::Process(const Batch& batch, Timestamp wall, Output& output)
   if (batch.records.empty()) return absl::OkStatus();
   source.progress.set_records(source.progress.records() + static_cast<int64_t>(batch.records.size()));
   if (wall - std::exchange(source.last_record_wall, wall) >= options_.clock.idle_after) {
-    source.time.Pause(options_.window, wall);
+    source.time.Pause(wall);
   }
 
   Pass pass{batch.partition, source, wall, output};
@@ -79,7 +81,7 @@ absl::Status Router::RouteIngested(const Record& record, Pass& pass) {
   }
   if (stored->has_end()) {
     progress.set_end_offset(record.offset + 1);
-    pass.source.time.Pause(options_.window, pass.wall);
+    pass.source.time.Pause(pass.wall);
   }
   if (v1::Reject reject; stored->has_reject() && reject.ParseFromString(stored->reject())) {
     Reject(reject.reason(), stored->reject(), pass);
@@ -96,7 +98,15 @@ absl::Status Router::RouteIngested(const Record& record, Pass& pass) {
 }
 
 void Router::Route(Event& event, Pass& pass) {
-  if (options_.privacy.pseudonyms) event.customer_id = pseudonym_ = options_.StoredId(event.customer_id);
+  if (!options_.privacy.pseudonyms) return Pack(event, pass);
+  // Exports show only pseudonyms, so an erasure may name one.
+  if (event.kind == EventKind::kErase && event.customer_id.size() == kPseudonymLength) Pack(event, pass);
+  const std::string pseudonym = options_.StoredId(event.customer_id);
+  event.customer_id = pseudonym;
+  Pack(event, pass);
+}
+
+void Router::Pack(const Event& event, Pass& pass) {
   const int shard = CustomerKey(event.customer_id).Shard(options_.shards);
   // Erasures and retractions say nothing about how far the customers' own doings have come.
   if (event.kind < EventKind::kErase && !event.has_only_a_slot()) {
@@ -108,7 +118,7 @@ void Router::Route(Event& event, Pass& pass) {
       pass.window_events = &pass.source.window_events[window];
     }
     ++*pass.window_events;
-    if (SourceTime::IsLive(event.time, pass.wall)) {
+    if (event.time > pass.wall - SourceTime::kPresent) {
       pass.source.progress.set_live(true);
     } else if (event.time < pass.wall - options_.clock.lateness) {
       pass.source.progress.set_history(true);
@@ -154,7 +164,7 @@ void Router::Report(const Partition& partition, Source& source, Timestamp wall, 
   progress.set_partition(partition.index);
   progress.set_confirmed(source.time.confirmed());
   progress.set_latest(source.time.latest());
-  progress.set_tail(source.time.Tail(options_.window, wall));
+  progress.set_tail(source.time.Tail(wall));
   progress.set_peak(source.time.peak());
   progress.set_longest_gap(source.time.longest_gap());
   // Only a tiny window over a long history could name more than a record holds; the oldest then go unclosed.

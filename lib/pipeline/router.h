@@ -53,6 +53,7 @@ class Router : public Stage {
   absl::Status RouteRaw(const Record& record, Pass& pass);
   absl::Status RouteIngested(const Record& record, Pass& pass);
   void Route(Event& event, Pass& pass);
+  void Pack(const Event& event, Pass& pass);
   void Reject(std::string_view reason, std::string reject, Pass& pass);
   void SendPack(int shard, Output& output);
   void Report(const Partition& partition, Source& source, Timestamp wall, Output& output);
@@ -66,7 +67,6 @@ class Router : public Stage {
   std::vector<EventPacker> packs_;
   std::vector<bool> pack_has_history_;
   std::vector<Event> events_;
-  std::string pseudonym_;
 };
 
 }  // namespace segue

@@ -45,9 +45,13 @@ Shard::Effects Shard::Apply(std::span<const Event> events, Timestamp horizon) {
 void Shard::ApplyOne(const Event& event, const CustomerKey& key, Customer* customer, Timestamp horizon,
                      Effects& effects) {
   if (event.kind == EventKind::kErase) return Erase(event, customer, effects);
-  if ((!customer || customer->was_erased) && event.time <= tombstones_.ErasedThrough(key.id)) {
-    ++effects.blocked;
-    return;
+  if (!customer || customer->was_erased) {
+    // A booking with only a slot does not say whether it was made before the erasure.
+    const Timestamp through = tombstones_.ErasedThrough(key.id);
+    if (event.time <= through || (through != kNever && !customer && event.has_only_a_slot())) {
+      ++effects.blocked;
+      return;
+    }
   }
   const bool revises = event.revision > 0 && event.id != 0;
   const bool known_row = revises && customer && customer->rows && customer->rows->contains(event.id);
@@ -110,7 +114,11 @@ void Shard::Erase(const Event& event, Customer* customer, Effects& effects) {
   }
   Timestamp through = event.time;
   if (customer) {
-    if (!customer->ledger.empty()) through = std::max(through, customer->ledger.facts().back().time());
+    for (const Fact& fact : customer->ledger.facts()) {
+      const bool dated_by_slot = fact.kind() == EventKind::kBooking && fact.slot().lead_minutes < 0 &&
+                                 fact.slot().day == calendar_.DayOf(fact.time());
+      if (!dated_by_slot) through = std::max(through, fact.time());
+    }
     effects.erased.emplace_back(event.customer_id, customer->announced);
     Do({.operation = kErase}, *customer);
   }

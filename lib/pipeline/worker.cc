@@ -65,6 +65,8 @@ absl::Status Worker::Rebalance(const Member::Polled& polled) {
   std::vector<Position> state;
   for (const Position& position : polled.assigned) {
     held_[position.partition] = {position.offset};
+    // The last owner may have stopped before it could trim.
+    if (stage_->TrimsInput(position.partition)) trims_[position.partition].push_back({position.offset, kNever});
     for (Partition& partition : stage_->Assign(position, options_.wall())) state.push_back({std::move(partition)});
   }
   return ReadToEnd(log_, state, [&](const Batch& batch) {

@@ -20,9 +20,12 @@ absl::StatusOr<std::unique_ptr<Replay>> Replay::Run(std::span<const Event> event
                                                     const TrainOptions& train,
                                                     const std::function<void(double)>& progress) {
   options.changes.enabled = false;
+  // A replay cannot wait for the last hours of an export whose bare times are ahead of UTC.
+  const Duration ahead = std::exchange(options.clock.max_future, 0);
   options.fact_retention = 0;                               // a backtest looks back at every window
   options.shards = static_cast<int>(input::ThreadCount());  // results do not depend on it, and each has a fixed cost
   std::unique_ptr<Replay> replay(new Replay(std::move(options)));
+  replay->wall_ += ahead;
   Log& log = *replay->log_;
   const Topics topics = replay->options_.topics();
   RETURN_IF_ERROR(OpenDeployment(log, replay->options_, {.topics = {}}));

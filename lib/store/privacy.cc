@@ -21,7 +21,7 @@ std::array<char, 32> Hmac(std::string_view key, const std::string& text) {
 }  // namespace
 
 std::string Pseudonym(std::string_view key, std::string_view customer_id) {
-  return absl::BytesToHexString({Hmac(key, std::string(customer_id)).data(), 16});
+  return absl::BytesToHexString({Hmac(key, std::string(customer_id)).data(), kPseudonymLength / 2});
 }
 
 uint64_t Tombstones::HashOf(std::string_view customer_id) const {

@@ -10,7 +10,9 @@
 
 namespace segue {
 
-// 32 hexadecimal digits of HMAC-SHA256 that stand for a customer's id.
+inline constexpr size_t kPseudonymLength = 32;
+
+// Hexadecimal digits of HMAC-SHA256 that stand for a customer's id.
 std::string Pseudonym(std::string_view key, std::string_view customer_id);
 
 // Remembers who was erased, by a keyed hash from which the id cannot be read back.

@@ -63,6 +63,7 @@ class ActionsService : public ScorerPart, public v1::Actions::CallbackService {
   }
 
   void Register(grpc::ServerBuilder& builder) override { builder.RegisterService(this); }
+  bool ready() const override { return courier_.has_decisions(); }
 
   void Started() override {
     const auto always = [] { return true; };

@@ -1,11 +1,15 @@
 #include "cli/file_flags.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <filesystem>
 #include <iostream>
 
 #include "base/status.h"
 #include "cli/output.h"
 #include "input/saved_mapping.h"
+#include "pipeline/rejects.h"
 
 namespace segue {
 
@@ -38,6 +42,14 @@ absl::StatusOr<EventFiles> FileFlags::Read(const Settings& settings) const {
   ASSIGN_OR_RETURN(InputOptions options, mapping_.AppliedTo(settings.input));
   if (!encoding_.empty()) options.encoding = encoding_;
   ASSIGN_OR_RETURN(EventFiles files, ReadEventFiles(paths_, options, settings.pipeline.calendar));
+  const auto too_far = [&, wall = WallTime()](const Event& event) {
+    return IsTooFarAhead(event, wall, settings.pipeline.clock);
+  };
+  if (const auto first = std::ranges::find_if(files.events, too_far); first != files.events.end()) {
+    files.warnings.push_back(fmt::format("{} of these events will be rejected. The first is {}",
+                                         WithCommas(std::count_if(first, files.events.end(), too_far)),
+                                         FutureReason(*first)));
+  }
   std::cerr << Summary(files);
   if (!save_to_.empty()) {
     const std::filesystem::path path = std::filesystem::absolute(save_to_);

@@ -6,7 +6,7 @@
 #include "cli/connection.h"
 #include "cli/file_flags.h"
 #include "cli/output.h"
-#include "cli/settings_flags.h"
+#include "cli/publishing.h"
 #include "pipeline/deployment.h"
 #include "pipeline/ingest.h"
 #include "segue/v1/ingestion.grpc.pb.h"
@@ -51,7 +51,18 @@ class PublishCommand : public Command {
   }
 
   absl::Status Run() override {
-    ASSIGN_OR_RETURN(const Settings settings, settings_.Load());
+    ASSIGN_OR_RETURN(Settings settings, settings_.Load());
+    std::unique_ptr<Log> log;
+    if (settings.on_kafka() && !connection_.named()) {
+      ASSIGN_OR_RETURN(log, OpenKafkaLog(settings.kafka));
+    }
+    if (log && !dry_run_) {
+      ASSIGN_OR_RETURN(const std::string zone,
+                       DeploymentTimeZone(*log, settings.pipeline.topics(), settings.pipeline.time_zone));
+      ASSIGN_OR_RETURN(settings, LoadInZone(settings_, zone));
+    } else if (!log && !dry_run_) {
+      ASSIGN_OR_RETURN(settings, LoadInScorersZone(settings_, connection_));
+    }
     ASSIGN_OR_RETURN(const EventFiles files, files_.Read(settings));
     const std::vector<Event>& events = files.events;
     if (dry_run_) {
@@ -61,7 +72,7 @@ class PublishCommand : public Command {
                                                             FormatTime(events.back().time)));
       return absl::OkStatus();
     }
-    RETURN_IF_ERROR(settings.on_kafka() && !connection_.named() ? ToKafka(files, settings) : ToScorer(files));
+    RETURN_IF_ERROR(log ? ToKafka(files, *log, settings.pipeline.topics()) : ToScorer(files));
     std::cout << fmt::format("Published {} events. Any that were sent before count once.\n", WithCommas(events.size()));
     return absl::OkStatus();
   }
@@ -88,13 +99,11 @@ class PublishCommand : public Command {
     return send(wait_ ? 0 : kSendTimeout);
   }
 
-  absl::Status ToKafka(const EventFiles& files, const Settings& settings) const {
+  absl::Status ToKafka(const EventFiles& files, Log& log, const Topics& topics) const {
     const std::vector<Event>& events = files.events;
-    const Topics topics = settings.pipeline.topics();
-    ASSIGN_OR_RETURN(const auto log, OpenKafkaLog(settings.kafka));
-    RETURN_IF_ERROR(log->EnsureTopics({{.name = topics.ingest().topic}}));
-    RETURN_IF_ERROR(HomeCurrency(*log, topics).Require(files.currency));
-    ASSIGN_OR_RETURN(const auto writer, log->OpenWriter());
+    RETURN_IF_ERROR(log.EnsureTopics({{.name = topics.ingest().topic}}));
+    RETURN_IF_ERROR(HomeCurrency(log, topics).Require(files.currency));
+    ASSIGN_OR_RETURN(const auto writer, log.OpenWriter());
     std::vector<Message> messages;
     ProgressLine progress("Publishing");
     RETURN_IF_ERROR(ForEachPack(events, [&](std::string packed, size_t sent) {
@@ -106,13 +115,13 @@ class PublishCommand : public Command {
     std::vector<Position> results;
     for (const std::string& topic :
          wait_ ? std::vector{topics.models().topic, topics.ledgers().topic} : std::vector<std::string>()) {
-      absl::StatusOr<std::vector<OffsetRange>> ranges = log->Offsets(topic);
+      absl::StatusOr<std::vector<OffsetRange>> ranges = log.Offsets(topic);
       RETURN_IF_ERROR(WithContext(ranges.status(), "--wait needs running services with the same topic_prefix"));
       for (int index = 0; index < ranges->size(); ++index) results.push_back({{topic, index}, (*ranges)[index].end});
     }
     messages.push_back(EndMarkMessage(topics));
     ASSIGN_OR_RETURN(const std::vector<int64_t> offsets, writer->Append(std::move(messages), kSendTimeout));
-    return wait_ ? AwaitSettled(*log, results, offsets.back() + 1) : absl::OkStatus();
+    return wait_ ? AwaitSettled(log, results, offsets.back() + 1) : absl::OkStatus();
   }
 
   FileFlags files_;

@@ -8,7 +8,7 @@
 #include "cli/connection.h"
 #include "cli/file_flags.h"
 #include "cli/output.h"
-#include "cli/settings_flags.h"
+#include "cli/publishing.h"
 #include "input/record_decoder.h"
 #include "input/text.h"
 #include "pipeline/rejects.h"
@@ -82,7 +82,7 @@ class ResendCommand : public Command {
   }
 
   absl::Status Run() override {
-    ASSIGN_OR_RETURN(settings_, settings_flags_.Load());
+    ASSIGN_OR_RETURN(settings_, LoadInScorersZone(settings_flags_, connection_));
     ASSIGN_OR_RETURN(settings_.input, mapping_.AppliedTo(settings_.input));
     ASSIGN_OR_RETURN(decoder_, RecordDecoder::Create(settings_.input, settings_.pipeline.calendar));
     RETURN_IF_ERROR(ForEachReject(connection_, 0, [this](const v1::Reject& reject) { return Resend(reject); }));

@@ -39,7 +39,16 @@ std::string Describe(const Replay& replay, const SegmentSizes& sizes) {
     rows.push_back({placed ? std::to_string(segment) : "", placed ? std::string(model->NameOf(segment)) : "(none)",
                     WithCommas(size), fmt::format("{:.1f}%", 100.0 * size / customers)});
   }
-  return fmt::format("{} customers as of {}\n{}", WithCommas(customers), FormatTime(replay.as_of()), FormatTable(rows));
+  std::string text =
+      fmt::format("{} customers as of {}\n{}", WithCommas(customers), FormatTime(replay.as_of()), FormatTable(rows));
+  for (const v1::Notice& notice : (model ? model->proto() : v1::Model::default_instance()).notices())
+    text += "Note: " + notice.text() + "\n";
+  if (replay.clock().peak() > replay.as_of()) {
+    text += fmt::format(
+        "Note: Events after {} were left out. They are too few to believe, dated up to {} after a long gap.\n",
+        FormatTime(replay.as_of()), FormatTime(replay.clock().peak()));
+  }
+  return text;
 }
 
 class SegmentCommand : public Command {

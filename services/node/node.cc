@@ -112,7 +112,7 @@ absl::Status Node::OpenLog() {
 absl::Status Node::Readiness() const {
   if (!started_ || lifetime_.stopping()) return absl::UnavailableError(started_ ? "stopping" : "waiting for the log");
   // A scorer stays ready whatever becomes of the stages beside it.
-  if (scorer_) return scorer_->context().view.ready() ? absl::OkStatus() : absl::UnavailableError("loading customers");
+  if (scorer_) return scorer_->ready() ? absl::OkStatus() : absl::UnavailableError("loading customers");
   for (const auto& runner : runners_) {
     if (!runner->Health().ok()) return absl::UnavailableError("a stage is failing: see the log");
   }

@@ -30,6 +30,7 @@ class IngestionService : public ScorerPart, public v1::Ingestion::Service {
   grpc::Status Ingest(grpc::ServerContext* call, const v1::IngestRequest* request,
                       v1::IngestResponse* response) override {
     return method_.Serve(*call, [&]() -> absl::Status {
+      response->set_time_zone(context_.settings.pipeline.time_zone);
       std::vector<Message> messages;
       RETURN_IF_ERROR(AddPacks(*request, messages, *response));
       RETURN_IF_ERROR(AddEvents(*request, messages, *response));

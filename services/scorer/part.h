@@ -51,6 +51,8 @@ class ScorerPart {
   // The server has started, or has finished its last call.
   virtual void Started() {}
   virtual void Stopped() {}
+  // Whether it has loaded what it needs beside the view. Once true, it stays so.
+  virtual bool ready() const { return true; }
 };
 
 // Adds a part to every scorer. Call it to initialise a constant in the part's own file.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -23,6 +24,7 @@ class Scorer {
   absl::Status Start();
   // Lets the calls under way finish, for a few seconds.
   void StopServing();
+  bool ready() const { return view_.ready() && std::ranges::all_of(parts_, &ScorerPart::ready); }
   ScorerContext& context() { return context_; }
   const Address& address() const { return address_; }
 

@@ -57,6 +57,45 @@ TEST(Clock, AWildTimestampInAReplayMovesNothing) {
   }
 }
 
+TEST(Clock, NeitherDoAFewThatSortingHasPutAtTheEndOfAFile) {
+  for (const int days : {90, 1000}) {
+    for (const Timestamp wild : {k2011 + (days + 290) * kDay, kNow - 3 * kMinute}) {
+      std::vector<Event> events;
+      events.reserve(days + 3);
+      for (int day = 0; day < days; ++day)
+        events.push_back({.customer_id = "a", .time = k2011 + day * kDay, .id = day + 1U});
+      for (int i = 0; i < (wild < kNow - kDay ? 3 : 1); ++i)
+        events.push_back({.customer_id = "b", .time = wild + i * kDay});
+      Rig rig;
+      Must(ForEachPack(events, [&](std::string packed, size_t) {
+        rig.Append(PackMessage(rig.options.topics(), std::move(packed)));
+        return absl::OkStatus();
+      }));
+      rig.Append(EndMarkMessage(rig.options.topics()));
+      rig.Settle();
+      EXPECT_EQ(rig.as_of(), k2011 + (days - 1) * kDay);
+    }
+  }
+}
+
+TEST(Clock, ABusinessThatReopensAfterALongClosureIsFollowed) {
+  Rig rig;
+  Daily(rig, 0, 120);
+  Daily(rig, 400, 10);
+  rig.Settle();
+  EXPECT_EQ(rig.as_of(), k2011 + 409 * kDay);
+}
+
+TEST(Clock, AnEventHoursAheadIsSeenWhenItsTimeComes) {
+  Rig rig;
+  rig.Produce(Sale("a", kNow));
+  rig.Produce(Sale("b", kNow + 23 * kHour));
+  rig.Settle();
+  EXPECT_LT(rig.as_of(), kNow + 11 * kMinute);
+  for (int step = 0; step < 47; ++step) rig.Run(30 * kMinute);
+  EXPECT_EQ(rig.FeaturesFor("b")[kFrequency], 1);
+}
+
 TEST(Clock, AFarFutureEventIsRejected) {
   Rig rig;
   for (const Timestamp time : {kNow, Timestamp{4070908800000}, kNow + 1}) rig.Produce(Sale("a", time));

@@ -82,6 +82,18 @@ TEST(Erasure, LeavesNoIdInTheLedgersAndSurvivesReplaysAndRestarts) {
   EXPECT_EQ(rig.FeaturesFor("forget-me")[kMonetary], 3) << "a customer who comes back starts afresh";
 }
 
+TEST(Erasure, TakesFutureBookingsWithItAndBlocksNoLaterPurchase) {
+  Rig rig;
+  const std::string booking = Sale(
+      "a", kNow + 90 * kDay, 0, fmt::format(R"(,"kind":"booking","scheduled_at":"{}")", FormatTime(kNow + 90 * kDay)));
+  for (const std::string& record : {booking, Erasure("a", kNow), booking}) rig.Produce(record);
+  rig.Settle();
+  EXPECT_EQ(rig.view->ledgers().size(), 0);
+  rig.Produce(Sale("a", rig.wall));
+  rig.Settle();
+  EXPECT_EQ(rig.FeaturesFor("a")[kMonetary], 10);
+}
+
 TEST(Checkpoints, ChangeNoAnswerForAFollowerALaggardOrANewcomer) {
   Rig reference(1, {.shards = 1});
   Rig rig(1, {.shards = 1, .trim_delay = 0, .privacy = {.purge_after = 0}});
@@ -147,6 +159,9 @@ TEST(Pseudonyms, AreAllThatTheLedgersHold) {
   rig.Settle();
   EXPECT_EQ(rig.FeaturesFor(Pseudonym(key, "someone@example.com"))[kMonetary], 10);
   EXPECT_THAT(rig.Read(rig.options.topics().ledgers()), Not(Contains(HasSubstr("someone"))));
+  rig.Produce(Erasure(Pseudonym(key, "someone@example.com"), k2011));
+  rig.Settle();
+  EXPECT_EQ(rig.view->ledgers().size(), 0);
 }
 
 TEST(Deployment, ASettingThatStateCannotFollowIsRefusedWithTheWayOut) {

@@ -229,6 +229,17 @@ def test_prometheus_scrapes_each_service(shop, kafka, three_services, tmp_path):
             prometheus.terminate()
 
 
+def test_segment_says_when_it_leaves_out_wild_dates(tmp_path):
+    rows = [f"c{day % 9},{date:%F},5" for day, date in enumerate(pd.date_range("2011-01-01", periods=90))]
+    (tmp_path / "sales.csv").write_text(
+        "\n".join(["customer_id,time,amount", *rows, "c1,2012-02-01,5", "c2,2099-01-01,5"])
+    )
+    result = segue("segment", tmp_path / "sales.csv", "--out", tmp_path)
+    assert "9 customers as of 2011-03-31" in result.stdout
+    assert "dated up to 2012-02-01" in result.stdout
+    assert "future_time: 2099-01-01" in result.stderr
+
+
 def test_mistakes_get_a_message_that_says_what_to_do(loaded):
     def error(*arguments):
         result = segue(*arguments, check=False, timeout=60)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from tools.services import Process, read_segments, segue, wait_for
+from tools.topics import new_deployment
 
 FIXTURES = Path(__file__).with_name("stored")
 
@@ -89,6 +90,16 @@ def test_a_second_currency_is_refused_by_name(tmp_path):
         assert "input.rates.JPY" in up.run("publish", tmp_path / "JPY.csv", check=False).stderr
         up.run("publish", tmp_path / "JPY.csv", "--wait", settings={"input.currency": "EUR", "input.rates.JPY": 0.006})
         assert up.get("a")["features"]["monetary"] == 16
+
+
+@pytest.mark.parametrize("on_kafka", [False, True])
+def test_publish_reads_bare_times_in_the_deployments_zone(kafka, tmp_path, on_kafka):
+    (tmp_path / "sales.csv").write_text("customer_id,time,amount\na,2024-03-01 20:00:00,5\n")
+    settings = new_deployment(kafka)
+    with Process("up", kafka if on_kafka else None, settings | {"time_zone": "Asia/Tokyo"}) as up:
+        route = ["--kafka", kafka] if on_kafka else ["--to", up.grpc]
+        segue("publish", tmp_path / "sales.csv", "--wait", *route, settings=settings)
+        assert up.get("a")["as_of"] == "2024-03-01T11:00:00Z"
 
 
 def test_a_backup_taken_while_serving_restores(shop, tmp_path):
