@@ -32,7 +32,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-comp
                     -fno-semantic-interposition "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>"
                     $<$<BOOL:${SEGUE_WERROR}>:-Werror>)
 if(SEGUE_SANITIZE)
-  add_compile_options(-fsanitize=${SEGUE_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+  add_compile_options(-fsanitize=${SEGUE_SANITIZE} -fno-sanitize-recover=all -O0 -g1)
   add_link_options(-fsanitize=${SEGUE_SANITIZE})
 endif()
 
@@ -72,6 +72,12 @@ endfunction()
 
 add_subdirectory(proto)
 segue_add_folders(${PROJECT_SOURCE_DIR}/lib)
+if(SEGUE_SANITIZE)
+  # Unoptimised code builds far sooner, and only the arithmetic is too slow without.
+  foreach(name numeric learn deep explain train)
+    target_compile_options(segue_${name} PRIVATE -O1)
+  endforeach()
+endif()
 segue_add_folders(${PROJECT_SOURCE_DIR}/services)
 add_subdirectory(deploy)
 if(SEGUE_TESTS)
