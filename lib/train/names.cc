@@ -86,7 +86,9 @@ Name Compose(std::initializer_list<std::string> claims, const std::string& noun)
   std::ranges::copy_if(claims, std::back_inserter(name.traits),
                        [](const std::string& trait) { return !trait.empty(); });
   for (const std::string& trait : std::span(name.traits).subspan(1)) name.text += trait + " ";
-  name.text = absl::StrReplaceAll(name.text + noun, {{"active one-time", "recent one-time"},
+  // The first pair keeps the second from matching within that word.
+  name.text = absl::StrReplaceAll(name.text + noun, {{"inactive", "inactive"},
+                                                     {"active one-time", "recent one-time"},
                                                      {"new one-time", "new"},
                                                      {"new occasional", "new"},
                                                      {"regular buyers", "regulars"},

@@ -100,6 +100,12 @@ TEST(Names, LeaveOutAWordThatIsFalseOfMany) {
   EXPECT_EQ(Names({{0, 90, 10, 4, 200}, {1, 7, 10, 5, 450}, {1, 3, 370, 5, 450}}, model)[1], "Big spenders");
 }
 
+TEST(Names, CoverALongSpreadOfSilenceWithOneWord) {
+  v1::Model model;
+  EXPECT_EQ(Names({{0, 90, 10, 4, 200}, {1, 7, 50, 1, 190}, {1, 3, 370, 1, 190}}, model)[1],
+            "Inactive one-time buyers");
+}
+
 class Commands : public testing::Test {
  protected:
   v1::AuditEntry Send(Manager& manager, const std::string& text) {
