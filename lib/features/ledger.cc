@@ -10,17 +10,34 @@ namespace {
 // Bounds the searches that only serve to save memory.
 constexpr ptrdiff_t kMergeReach = 32;
 
+// An odd number of facts fills a block of the heap exactly.
+size_t Grown(size_t size) { return (size + std::max<size_t>(2, size / 5)) | 1; }
+
 }  // namespace
 
 void Ledger::Add(const Fact& fact) {
   size_t at = size_;
   if (size_ > 0 && fact < facts_[size_ - 1]) at = std::upper_bound(facts_, facts_ + size_, fact) - facts_;
   if (Merge(fact, facts_ + at)) return;
-  // An odd number of facts fills a block of the heap exactly.
-  if (size_ == capacity_) Reserve((size_ + std::max<size_t>(2, size_ / 5)) | 1);
+  if (size_ == capacity_) Reserve(Grown(size_));
   std::memmove(facts_ + at + 1, facts_ + at, (size_ - at) * sizeof(Fact));
   facts_[at] = fact;
   ++size_;
+}
+
+void Ledger::AddAll(std::vector<Fact> facts) {
+  std::ranges::sort(facts);
+  Ledger added;
+  for (const Fact& fact : facts) added.Add(fact);
+  if (size_ + added.size_ > capacity_) Reserve(Grown(size_ + added.size_));
+  Fact* unmoved_end = facts_ + size_;
+  for (size_t i = added.size_; i-- > 0;) {
+    Fact* const place = std::upper_bound(facts_, unmoved_end, added.facts_[i]);
+    std::copy_backward(place, unmoved_end, unmoved_end + i + 1);
+    place[i] = added.facts_[i];
+    unmoved_end = place;
+  }
+  size_ += added.size_;
 }
 
 // A line joins its order's fact unless it brings a category that the ledger has not seen by then.

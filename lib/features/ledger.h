@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "features/fact.h"
 
@@ -24,6 +25,8 @@ class Ledger {
   ~Ledger() { std::free(facts_); }
 
   void Add(const Fact& fact);
+  // Shifts each of the ledger's facts at most once.
+  void AddAll(std::vector<Fact> facts);
   // Takes back a fact that was added.
   void Remove(const Fact& fact);
   // Empties the ledger, with room for exactly `capacity` facts.

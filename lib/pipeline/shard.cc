@@ -12,6 +12,9 @@ using enum Operation;
 
 // A row whose first version came from a source that never revises, with other contents, cannot be taken back.
 constexpr int64_t kFrozen = INT64_MAX;
+// Each event touches four places in memory, each found through the last. Taking them a block at a time overlaps the
+// waits.
+constexpr size_t kBlock = 32;
 
 }  // namespace
 
@@ -19,9 +22,6 @@ Shard::Shard(const PipelineOptions& options)
     : calendar_(options.calendar), sample_seed_(StableHash(options.privacy.key)), tombstones_(options.privacy.key) {}
 
 Shard::Effects Shard::Apply(std::span<const Event> events, Timestamp horizon) {
-  // Each event touches four places in memory, each found through the last. Taking them a block at a time overlaps the
-  // waits.
-  constexpr size_t kBlock = 32;
   Effects effects;
   for (size_t first = 0; first < events.size(); first += kBlock) {
     const std::span<const Event> block = events.subspan(first, std::min(kBlock, events.size() - first));
@@ -39,6 +39,7 @@ Shard::Effects Shard::Apply(std::span<const Event> events, Timestamp horizon) {
       ApplyOne(block[i], keys[i], customers_.Find(keys[i]), horizon, effects);
     }
   }
+  late_.Flush(customers_);
   return effects;
 }
 
@@ -107,6 +108,7 @@ bool Shard::Revise(const Event& event, Customer& customer) {
 }
 
 void Shard::Erase(const Event& event, Customer* customer, Effects& effects) {
+  late_.Flush(customers_);
   // A replay of this erasure must not take away what the customer has done since coming back.
   if (event.time <= tombstones_.ErasedThrough(event.customer_id)) {
     ++effects.duplicates;
@@ -175,11 +177,24 @@ void Shard::RestateTombstones() {
 absl::Status Shard::Replay(std::string_view operations) {
   RETURN_IF_ERROR(replayed_.Read(operations, false));
   for (const JournalEntry& entry : replayed_.tombstones()) tombstones_.Add(entry.key, entry.number);
-  for (const JournalRecord::Group& group : replayed_.groups()) {
-    Customer* customer = customers_.Find(group.customer);
-    if (!customer) customer = &Create(group.customer);
-    for (const JournalEntry& entry : replayed_.EntriesOf(group)) Perform(entry, *customer);
+  const std::span<const JournalRecord::Group> groups = replayed_.groups();
+  for (size_t first = 0; first < groups.size(); first += kBlock) {
+    const auto block = groups.subspan(first, std::min(kBlock, groups.size() - first));
+    for (const auto& group : block) customers_.PrefetchIndex(group.customer);
+    for (const auto& group : block) customers_.PrefetchCustomer(group.customer);
+    for (const auto& group : block) {
+      if (const Customer* customer = customers_.Find(group.customer)) {
+        customer->ledger.Prefetch();
+        customer->seen.Prefetch({});
+      }
+    }
+    for (const auto& group : block) {
+      Customer* customer = customers_.Find(group.customer);
+      if (!customer) customer = &Create(group.customer);
+      for (const JournalEntry& entry : replayed_.EntriesOf(group)) Perform(entry, *customer);
+    }
   }
+  late_.Flush(customers_);
   return absl::OkStatus();
 }
 
@@ -194,9 +209,10 @@ void Shard::Do(const JournalEntry& entry, Customer& customer) {
 }
 
 void Shard::Perform(const JournalEntry& entry, Customer& customer) {
+  if (entry.operation >= kRemove && entry.operation <= kErase) late_.Flush(customers_);
   switch (entry.operation) {
     case kAdd:
-      customer.ledger.Add(entry.fact);
+      late_.Add(customers_, customer, entry.fact);
       if (entry.fact.kind() != EventKind::kRefund) customer.since = std::min(customer.since, entry.fact.time());
       break;
     case kRemove:

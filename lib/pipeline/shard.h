@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "features/customer_table.h"
+#include "features/late_facts.h"
 #include "features/ledger.h"
 #include "pipeline/options.h"
 #include "pipeline/seen_events.h"
@@ -74,6 +75,7 @@ class Shard {
   const Calendar calendar_;
   const uint64_t sample_seed_;
   CustomerTable<Customer> customers_;
+  LateFacts<Customer> late_;  // empty between calls
   Tombstones tombstones_;
   JournalWriter journal_;
   JournalRecord replayed_;

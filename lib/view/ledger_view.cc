@@ -161,7 +161,15 @@ absl::Status LedgerView::Apply(int index, std::string_view operations, std::vect
     const std::unique_lock lock(shard.mutex);
     for (const auto& group : block) ApplyGroup(shard, group, erased);
   }
+  if (!late_.empty()) {
+    const std::unique_lock lock(shard.mutex);
+    AddLateFacts(shard);
+  }
   return absl::OkStatus();
+}
+
+void LedgerView::AddLateFacts(Shard& shard) {
+  late_.Flush(shard.customers, [](Customer& customer) { customer.kept_answer = 0; });
 }
 
 void LedgerView::ApplyGroup(Shard& shard, const JournalRecord::Group& group, std::vector<std::string>& erased) {
@@ -169,11 +177,18 @@ void LedgerView::ApplyGroup(Shard& shard, const JournalRecord::Group& group, std
   Customer* customer = shard.customers.Find(group.customer);
   if (!customer) customer = &shard.customers.Insert(group.customer);
   for (const JournalEntry& entry : record_.EntriesOf(group)) {
-    if (entry.operation != Operation::kAnnounce) customer->kept_answer = 0;
-    if (entry.operation == Operation::kAdd) customer->ledger.Add(entry.fact);
+    if (entry.operation == Operation::kAnnounce) {
+      customer->announced = entry.number;
+      continue;
+    }
+    customer->kept_answer = 0;
+    if (entry.operation == Operation::kAdd) {
+      late_.Add(shard.customers, *customer, entry.fact);
+      continue;
+    }
+    AddLateFacts(shard);
     if (entry.operation == Operation::kRemove) customer->ledger.Remove(entry.fact);
     if (entry.operation == Operation::kReset) customer->ledger.Reset(entry.number);
-    if (entry.operation == Operation::kAnnounce) customer->announced = entry.number;
     if (entry.operation != Operation::kErase) continue;
     erased.emplace_back(group.customer.id);
     shard.customers.Erase(*customer);

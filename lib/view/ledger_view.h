@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "features/customer_table.h"
+#include "features/late_facts.h"
 #include "pipeline/options.h"
 #include "pipeline/segment_of.h"
 #include "store/journal.h"
@@ -82,10 +83,12 @@ class LedgerView {
 
   const Shard& ShardOf(const CustomerKey& key) const { return *shards_[key.Shard(static_cast<int>(shards_.size()))]; }
   void ApplyGroup(Shard& shard, const JournalRecord::Group& group, std::vector<std::string>& erased);
+  void AddLateFacts(Shard& shard);
 
   const Calendar calendar_;
   std::vector<std::unique_ptr<Shard>> shards_;
   JournalRecord record_;
+  LateFacts<Customer> late_;
 };
 
 }  // namespace segue
