@@ -31,6 +31,27 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> Credentials(const Serve
   return grpc::SslServerCredentials(tls);
 }
 
+// A new model or ageing step empties the kept answers. This works them out again, in slices too short to delay a call,
+// so that callers seldom have to.
+class Refresher {
+ public:
+  // Says whether more remains.
+  bool Step(const View& view) {
+    const std::shared_ptr<const Moment> moment = view.Now();
+    if (std::exchange(epoch_, moment->epoch) != moment->epoch) cursor_ = 0;
+    if (!cursor_) return false;
+    cursor_ = view.ledgers().Scan(*cursor_, 400, [&](const LedgerView::Customer& customer) {
+      view.ledgers().AnswerFor(customer, *moment);
+      return true;
+    });
+    return cursor_.has_value();
+  }
+
+ private:
+  uint32_t epoch_ = 0;
+  std::optional<LedgerView::Cursor> cursor_;
+};
+
 void SetHealth(grpc::Server& server, bool serving) {
   for (const char* service : {"", "segue.v1.Scoring"})
     server.GetHealthCheckService()->SetServingStatus(service, serving);
@@ -61,9 +82,9 @@ absl::Status Scorer::Start() {
     parts_.push_back(std::move(part));
   }
   RETURN_IF_ERROR(Listen());
-  const auto follow = [this]() -> absl::Status {
+  const auto follow = [this, refresher = Refresher()]() mutable -> absl::Status {
     const bool was_ready = view_.ready();
-    const absl::Status status = view_.Follow(200).status();
+    const absl::Status status = view_.Follow(was_ready && refresher.Step(view_) ? 1 : 200).status();
     // Once ready, a scorer answers from what it has rather than stop.
     if (absl::IsFailedPrecondition(status) && !was_ready) context_.lifetime.Stop(status);
     if (was_ready || !view_.ready()) return status;
