@@ -81,20 +81,17 @@ class Comparison:
         self.compare("BatchGetSegments", "ids", ours * BATCH_IDS, "Redis MGET", theirs * BATCH_IDS, "2x")
 
         # So few batches that nearly every id is asked for the first time under the new model.
-        first = self.write("first", self.batch_requests[: max(1, len(self.segments) // BATCH_IDS // 10)])
+        count = max(1, len(self.segments) // BATCH_IDS // 10)
+        first = self.write("first", self.batch_requests[:count])
         rates = []
         for _ in range(3):
             swap_model(self.scorer, "refit")
-            await_rest(self.consumer.pid, self.scorer.pid)
             rates.append(send("load", first, port=self.port, protocol=BATCH, depth=4, core=CLIENT_CORE).rate)
-        self.compare(
-            "the same, first after a model swap",
-            "ids",
-            np.median(rates) * BATCH_IDS,
-            "Redis MGET",
-            theirs * BATCH_IDS,
-            "2x",
-        )
+            await_rest(self.consumer.pid, self.scorer.pid)
+        later = self.write("later", self.batch_requests[-count:])
+        rested = send("load", later, port=self.port, protocol=BATCH, depth=4, core=CLIENT_CORE).rate
+        for when, rate in (("at once", np.median(rates)), ("once the scorer is at rest", rested)):
+            self.compare(f"after a model swap, {when}", "ids", rate * BATCH_IDS, "Redis MGET", theirs * BATCH_IDS, "2x")
 
     def latency(self, name, port, rate, meanwhile=lambda: None):
         with sending("load", self.gets, CLIENT_CORE, port=port, protocol=GET, depth=1000, rate=rate, seconds=5) as load:
@@ -105,12 +102,9 @@ class Comparison:
         row(name, run.rate, *map(milliseconds, (run.p50, run.p99, run.worst)))
 
     def latencies(self, empty_port, rate):
-        """All that would run on other machines gets only what the load generator leaves of its core."""
         events = write_events(
             self.folder / "live", customers=self.customers, orders=6 * INGEST_RATE / self.customers, live_round=1
         )
-        for pid in (self.consumer.pid, self.manager.pid, self.kafka.process.pid):
-            pin(pid, CLIENT_CORE, idle=True)
         table("at half load", "calls/s", "p50", "p99 (target: 1 ms)", "worst")
         self.latency("an empty handler", empty_port, rate)
         self.latency("GetSegment", self.port, rate)
@@ -140,6 +134,9 @@ def main():
         pin(os.getpid(), CLIENT_CORE)
         pin(scorer.pid, SERVER_CORE)
         pin(empty.pid, SERVER_CORE)
+        # What would run on other machines gets only what the load generator leaves of its core.
+        for process in (consumer, manager, kafka.process):
+            pin(process.pid, CLIENT_CORE, idle=True)
         table(f"work, {customers:,} customers", "Segue", "peer", "its rate", "ratio", "target")
         rate = comparison.singles(empty_port)
         comparison.feast(rate)
