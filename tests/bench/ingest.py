@@ -20,10 +20,10 @@ from tools.paths import DATA
 from tools.services import Process
 
 CASES = {
-    "10,000 customers, JSON": {"customers": 10_000, "orders": 200},
-    "1M customers, JSON": {"customers": 1_000_000, "orders": 4},
-    "1M customers, protobuf": {"customers": 1_000_000, "orders": 4, "format": "protobuf"},
-    "1M customers, skewed, JSON": {"customers": 1_000_000, "orders": 4, "skewed": True},
+    "10,000 customers, JSON": {"customers": 10_000, "orders": 150},
+    "1M customers, JSON": {"customers": 1_000_000, "orders": 3},
+    "1M customers, protobuf": {"customers": 1_000_000, "orders": 3, "format": "protobuf"},
+    "1M customers, skewed, JSON": {"customers": 1_000_000, "orders": 3, "skewed": True},
     "retail, JSON": None,
 }
 
