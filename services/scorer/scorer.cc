@@ -8,6 +8,8 @@
 #include <malloc.h>
 #include <spdlog/spdlog.h>
 
+#include <ctime>
+
 #include "base/status.h"
 
 namespace segue {
@@ -52,6 +54,23 @@ class Refresher {
   std::optional<LedgerView::Cursor> cursor_;
 };
 
+// A backlog passes through buffers of a hundred megabytes or more, which the allocator would keep for ever.
+class HeapTrimmer {
+ public:
+  // Returns them to the system if this thread has done real work since it last did.
+  void Idle() {
+    timespec used{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    const Duration busy = used.tv_sec * kSecond + used.tv_nsec / 1'000'000;
+    if (busy - busy_when_trimmed_ < 250) return;
+    malloc_trim(0);
+    busy_when_trimmed_ = busy;
+  }
+
+ private:
+  Duration busy_when_trimmed_ = 0;
+};
+
 void SetHealth(grpc::Server& server, bool serving) {
   for (const char* service : {"", "segue.v1.Scoring"})
     server.GetHealthCheckService()->SetServingStatus(service, serving);
@@ -82,13 +101,16 @@ absl::Status Scorer::Start() {
     parts_.push_back(std::move(part));
   }
   RETURN_IF_ERROR(Listen());
-  const auto follow = [this, refresher = Refresher()]() mutable -> absl::Status {
+  const auto follow = [this, refresher = Refresher(), trimmer = HeapTrimmer()]() mutable -> absl::Status {
     const bool was_ready = view_.ready();
-    const absl::Status status = view_.Follow(was_ready && refresher.Step(view_) ? 1 : 200).status();
+    const bool refreshing = was_ready && refresher.Step(view_);
+    const absl::StatusOr<bool> news = view_.Follow(refreshing ? 1 : 200);
+    const absl::Status& status = news.status();
+    if (!refreshing && !news.value_or(true)) trimmer.Idle();
     // Once ready, a scorer answers from what it has rather than stop.
     if (absl::IsFailedPrecondition(status) && !was_ready) context_.lifetime.Stop(status);
     if (was_ready || !view_.ready()) return status;
-    malloc_trim(0);  // the backlog passed through buffers that will not be needed again
+    trimmer.Idle();
     SetHealth(*server_, true);
     spdlog::info("the scorer is ready, with {} customers", view_.ledgers().size());
     return status;

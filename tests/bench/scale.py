@@ -37,6 +37,8 @@ def purchase(scorer, days_ago=HISTORY_ENDS + 2, wait=False):
 
 
 def starts(figures, consumer, scorer, customers):
+    time.sleep(5)  # a checkpoint follows a load, once the input has been idle this long
+    await_rest(consumer.pid, scorer.pid)
     events = handled(scorer)
     figures["customers; events"] = f"{scorer.status().customers:,}; {events:,}"
     for name, process in (("consumer", consumer), ("scorer", scorer)):

@@ -88,9 +88,10 @@ class Comparison:
             swap_model(self.scorer, "refit")
             rates.append(send("load", first, port=self.port, protocol=BATCH, depth=4, core=CLIENT_CORE).rate)
             await_rest(self.consumer.pid, self.scorer.pid)
+        time.sleep(5)  # the scorer works its answers out again at a gentle pace
         later = self.write("later", self.batch_requests[-count:])
         rested = send("load", later, port=self.port, protocol=BATCH, depth=4, core=CLIENT_CORE).rate
-        for when, rate in (("at once", np.median(rates)), ("once the scorer is at rest", rested)):
+        for when, rate in (("at once", np.median(rates)), ("some seconds later", rested)):
             self.compare(f"after a model swap, {when}", "ids", rate * BATCH_IDS, "Redis MGET", theirs * BATCH_IDS, "2x")
 
     def latency(self, name, port, rate, meanwhile=lambda: None):

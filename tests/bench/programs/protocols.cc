@@ -124,7 +124,8 @@ class Grpc : public Protocol {
                           nghttp2_data_source* source, void*) {
     Call& call = *static_cast<Call*>(source->ptr);
     const size_t size = call.body.copy(reinterpret_cast<char*>(out), room, call.sent);
-    if ((call.sent += size) == call.body.size()) *flags |= NGHTTP2_DATA_FLAG_EOF;
+    call.sent += size;
+    if (call.sent == call.body.size()) *flags |= NGHTTP2_DATA_FLAG_EOF;
     return size;
   }
   static int OnHeader(nghttp2_session*, const nghttp2_frame*, const uint8_t* name, size_t, const uint8_t* value, size_t,
