@@ -20,6 +20,9 @@ def resident_bytes(pid):
 
 def pin(pid, *cores, idle=False):
     """Moves all of a process's threads. An idle process runs only when its core has nothing else to do."""
+    group = Path(f"/proc/{pid}/autogroup")
+    if idle and os.getsid(pid) == pid and group.exists():
+        group.write_text("19")  # Linux shares a core between sessions first
     for thread in map(int, os.listdir(f"/proc/{pid}/task")):
         with contextlib.suppress(ProcessLookupError):
             os.sched_setaffinity(thread, cores)
