@@ -19,8 +19,12 @@ constexpr std::pair<std::string_view, Duration> kUnits[] = {{"d", kDay},    {"h"
 Timestamp WallTime() { return absl::ToUnixMillis(absl::Now()); }
 
 std::string FormatTime(Timestamp time) {
+  // Exports and announcements write one time on a great many rows.
+  thread_local std::pair<Timestamp, std::string> last = {kNever, ""};
   if (time == kNever) return "";
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%E*SZ", absl::FromUnixMillis(time), absl::UTCTimeZone());
+  if (time != last.first)
+    last = {time, absl::FormatTime("%Y-%m-%dT%H:%M:%E*SZ", absl::FromUnixMillis(time), absl::UTCTimeZone())};
+  return last.second;
 }
 
 absl::StatusOr<Duration> ParseDuration(std::string_view text) {

@@ -12,6 +12,7 @@ namespace {
 
 // Keeps one commit short, so that live events are not kept waiting behind a sweep.
 constexpr size_t kSweepSlice = 2000;
+constexpr size_t kLookAhead = 4;  // customers
 
 }  // namespace
 
@@ -66,8 +67,9 @@ bool Announcer::Advance(Timestamp wall, Output& output) {
   if (options_.changes.enabled && model_) {
     // The first sweep gives a segment to those whom it has yet to reach.
     const size_t reached = announcing.started() ? SIZE_MAX : sweep_ ? sweep_->next : 0;
-    for (const uint32_t position : changed) {
-      if (position < reached) Check(position, v1::Change::CAUSE_EVENT, wall, output);
+    for (size_t i = 0; i < changed.size(); ++i) {
+      if (i + kLookAhead < changed.size()) shard_.customers().positions()[changed[i + kLookAhead]].ledger.Prefetch();
+      if (changed[i] < reached) Check(changed[i], v1::Change::CAUSE_EVENT, wall, output);
     }
     if (catch_up || sweep_) sweeping = ContinueSweep(wall, output);
     if (catch_up) AnnounceLongWaverers(wall, output);
@@ -97,6 +99,7 @@ bool Announcer::ContinueSweep(Timestamp wall, Output& output) {
   }
   const size_t customers = shard_.customers().positions().size();
   for (const size_t end = std::min(customers, sweep_->next + kSweepSlice); sweep_->next < end; ++sweep_->next) {
+    if (sweep_->next + kLookAhead < end) shard_.customers().positions()[sweep_->next + kLookAhead].ledger.Prefetch();
     Check(sweep_->next, new_model ? v1::Change::CAUSE_NEW_MODEL : v1::Change::CAUSE_SILENCE, wall, output);
   }
   if (sweep_->next < customers) return true;

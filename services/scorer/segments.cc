@@ -2,11 +2,12 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
-#include <google/protobuf/util/json_util.h>
 #include <grpcpp/server_builder.h>
+#include <simdjson.h>
 
 #include "base/status.h"
 #include "common/rpc.h"
+#include "input/date.h"
 #include "scorer/census.h"
 #include "scorer/waiting.h"
 #include "segue/v1/segments.grpc.pb.h"
@@ -21,6 +22,30 @@ absl::Status CheckSegment(const Moment& moment, SegmentId segment) {
   if (!moment.model) return absl::FailedPreconditionError("there is no model yet");
   if (!moment.model->NameOf(segment).empty()) return absl::OkStatus();
   return absl::NotFoundError(fmt::format("model {} has no segment {}", moment.model->version(), segment));
+}
+
+// Protobuf's own JSON parser is many times slower, which a watcher would feel after a new model.
+bool ReadChange(simdjson::dom::parser& parser, std::string_view json, v1::Change& change) {
+  const auto fields = parser.parse(json.data(), json.size());
+  std::string_view customer_id, name, time_text, cause_name;
+  uint64_t from = 0, to = 0, version = 0;
+  input::ParsedTime time;
+  v1::Change::Cause cause{};
+  if (fields["customer_id"].get(customer_id) || fields["from_segment_id"].get(from) ||
+      fields["to_segment_id"].get(to) || fields["to_segment_name"].get(name) || fields["time"].get(time_text) ||
+      fields["model_version"].get(version) || fields["cause"].get(cause_name) ||
+      !input::ParseTime(time_text, DateOrder::kYearFirst, DateOrder::kYearFirst, time) ||
+      !v1::Change::Cause_Parse(std::string(cause_name), &cause)) {
+    return false;
+  }
+  change.set_customer_id(std::string(customer_id));
+  change.set_from_segment_id(from);
+  change.set_to_segment_id(to);
+  change.set_to_segment_name(std::string(name));
+  SetTime(change, &v1::Change::mutable_time, time.millis);
+  change.set_model_version(version);
+  change.set_cause(cause);
+  return true;
 }
 
 class SegmentsService : public ScorerPart, public v1::Segments::Service {
@@ -187,18 +212,19 @@ class SegmentsService : public ScorerPart, public v1::Segments::Service {
       response.clear_changes();
     };
     send();
+    simdjson::dom::parser parser;
     while (true) {
       RETURN_IF_ERROR(StillWanted(context_, call));
       ASSIGN_OR_RETURN(const std::vector<Batch> batches, reader->Poll(200));
       for (const Batch& batch : batches) {
         for (const Record& record : batch.records) {
           v1::Change change;
-          if (!google::protobuf::util::JsonStringToMessage(std::string(record.value), &change).ok()) {
+          if (!ReadChange(parser, record.value, change)) {
             return absl::DataLossError(fmt::format("the change at position {} is damaged", record.offset));
           }
           const SegmentId wanted = request.segment_id();
           if (wanted == kNoSegment || change.from_segment_id() == wanted || change.to_segment_id() == wanted)
-            *response.add_changes() = change;
+            *response.add_changes() = std::move(change);
           response.set_position(record.offset + 1);
           if (response.changes_size() == 1000) send();
         }
