@@ -8,6 +8,8 @@ namespace {
 
 // Lets a candidate that is otherwise no better replace a model with a segment that has dwindled away.
 constexpr double kDwindledPenalty = 0.03;
+// Below half the smallest share it grows, by this much at most, until it outweighs the margin of calm times too.
+constexpr double kEmptyPenalty = 0.15;
 
 double Units(const v1::Score& score) { return std::max(0.0, score.foresight()) / kForesightUnit; }
 
@@ -16,8 +18,9 @@ double Units(const v1::Score& score) { return std::max(0.0, score.foresight()) /
 double Blend::Quality(const v1::Score& score) const {
   const double worth = with_foresight ? std::log1p(Units(score)) + kSeparationWeight * score.silhouette()
                                       : kGeometryWeight * score.silhouette();
-  return worth - kShortfallWeight * std::max(0.0, floor - score.silhouette()) -
-         (score.smallest_share() < min_share ? kDwindledPenalty : 0);
+  const double share = score.smallest_share();
+  const double dwindled = share < min_share ? kDwindledPenalty + kEmptyPenalty * std::max(0.0, 1 - 2 * share / min_share) : 0;
+  return worth - kShortfallWeight * std::max(0.0, floor - score.silhouette()) - dwindled;
 }
 
 double Blend::Error(const v1::Score& a, const v1::Score& b, double foresight_error, double silhouette_error) const {

@@ -32,14 +32,14 @@ struct GateOptions {
   double switch_cost = 0.005;
 
   // Equation 12.
-  double migration_weight = 0.08;
+  double migration_weight = 0.1;
   double cost_weight = 0.001;
   CostMeasure cost = CostMeasure::kWork;
 
   // Only under the blend.
   double upheaval_weight = 0.4;
-  double noise_margin = 0.5;
-  double calm_margin = 0.04;
+  double noise_margin = 1;
+  double calm_margin = 0.1;
   double min_share = 0.01;
 
   int silhouette_sample = 2000;

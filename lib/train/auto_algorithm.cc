@@ -21,7 +21,7 @@ namespace {
 constexpr int kFewestSegments = 4;
 constexpr int kMostSegments = 10;
 constexpr int kCustomersPerSegment = 15;
-constexpr int kShapingSteps = 24;
+constexpr int kShapingSteps = 32;
 constexpr double kShapingShortfallWeight = 1;
 constexpr size_t kSilhouetteSample = 1000;
 constexpr size_t kShortlist = 2;
@@ -29,12 +29,12 @@ constexpr size_t kShortlist = 2;
 constexpr double kShareAim = 1.7;
 constexpr double kShareNeeded = 1.2;
 // A candidate will serve for several windows, so it is shaped as if migration cost less than the gate charges.
-constexpr double kMigrationDiscount = 0.5;
+constexpr double kMigrationDiscount = 0.45;
 // Coarse segments score as well as fine ones when fitted, but say less and age worse. So each segment earns a little
 // up to kStandardK, and beyond that has to pay its way.
-constexpr double kSegmentBonus = 0.005;
+constexpr double kSegmentBonus = 0.008;
 constexpr double kSegmentPrice = 0.0005;
-constexpr double kYouthFloor = 0.3;
+constexpr double kYouthFloor = 0.2;
 
 // From 1 down to 0. Features are still spreading out while history is short, so segments fitted then soon lose
 // separation and members, and need more of both to start with.

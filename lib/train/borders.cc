@@ -16,8 +16,8 @@ using borders::kSize;
 using borders::kSpread;
 
 // In squared standard deviations: how far a customer's pull reaches across a border.
-constexpr float kSoftness = 0.6F;
-constexpr float kStepSize = 0.25F;
+constexpr float kSoftness = 0.55F;
+constexpr float kStepSize = 0.17F;
 constexpr float kSmallClusterPush = 5;
 // The separation over which the shortfall's weight fades in.
 constexpr double kFloorWidth = 0.02;

@@ -16,7 +16,7 @@ namespace {
 
 constexpr double kExamples = 16'000;
 // What a window counts for, beside the one after it.
-constexpr double kDecay = 0.75;
+constexpr double kDecay = 0.9;
 constexpr size_t kFewestExamples = 100;
 constexpr size_t kScalingSample = 1000;
 constexpr size_t kCheckSample = 4000;

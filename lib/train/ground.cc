@@ -45,7 +45,7 @@ void AddForecast(FittedForecast fitted, bool young, Ground& ground) {
   ground.work += fitted.work;
   ground.foresight_weight = fitted.explained / (kForesightUnit + fitted.explained);
   // Thin slices along a weak, young forecast would not outlast it.
-  const double spread = kForecastSpread * std::pow(ground.foresight_weight, young ? 3.5 : 1);
+  const double spread = kForecastSpread * std::pow(ground.foresight_weight, young ? 3.2 : 1);
   fitted.forecast.set_mean(mean);
   fitted.forecast.set_scale(deviation / spread);
   *ground.aware.mutable_forecast() = std::move(fitted.forecast);

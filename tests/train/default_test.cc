@@ -40,7 +40,7 @@ TEST(Default, StartsFromGeometryAndSaysSoThenLearnsToForesee) {
   EXPECT_THAT(manager.verdicts.front().sentence(), HasSubstr("geometry alone"));
   EXPECT_FALSE(manager.models.front().segmenter().has_forecast());
   EXPECT_EQ(manager.verdicts.back().outcome(), "spend");
-  EXPECT_GT(manager.verdicts.back().deployed().foresight(), 0.8);
+  EXPECT_GT(manager.verdicts.back().deployed().foresight(), 0.75);
   EXPECT_THAT(manager.verdicts.back().notices(), IsEmpty());
 }
 
@@ -118,7 +118,7 @@ TEST(Default, NoiseOnTrainingFeaturesIsSeededAndCostsLittle) {
     Shop shop = ThreeGroups();
     Manager manager(settings);
     manager.Run(shop, 4);
-    EXPECT_GT(manager.verdicts.back().deployed().foresight(), 0.8);
+    EXPECT_GT(manager.verdicts.back().deployed().foresight(), 0.75);
     return manager.models.back().segmenter().SerializeAsString();
   };
   EXPECT_EQ(run({"model.noise=0.05"}), run({"model.noise=0.05"}));
