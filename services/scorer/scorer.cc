@@ -57,18 +57,16 @@ class Refresher {
 // A backlog passes through buffers of a hundred megabytes or more, which the allocator would keep for ever.
 class HeapTrimmer {
  public:
-  // Returns them to the system if this thread has done real work since it last did.
+  // Returns them to the system after a long burst of work on this thread. Doing so holds up calls for a moment.
   void Idle() {
     timespec used{};
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
     const Duration busy = used.tv_sec * kSecond + used.tv_nsec / 1'000'000;
-    if (busy - busy_when_trimmed_ < 250) return;
-    malloc_trim(0);
-    busy_when_trimmed_ = busy;
+    if (busy - std::exchange(busy_when_idle_, busy) >= 250) malloc_trim(0);
   }
 
  private:
-  Duration busy_when_trimmed_ = 0;
+  Duration busy_when_idle_ = 0;
 };
 
 void SetHealth(grpc::Server& server, bool serving) {
@@ -103,10 +101,9 @@ absl::Status Scorer::Start() {
   RETURN_IF_ERROR(Listen());
   const auto follow = [this, refresher = Refresher(), trimmer = HeapTrimmer()]() mutable -> absl::Status {
     const bool was_ready = view_.ready();
-    const bool refreshing = was_ready && refresher.Step(view_);
-    const absl::StatusOr<bool> news = view_.Follow(refreshing ? 1 : 200);
+    const absl::StatusOr<bool> news = view_.Follow(was_ready && refresher.Step(view_) ? 1 : 200);
     const absl::Status& status = news.status();
-    if (!refreshing && !news.value_or(true)) trimmer.Idle();
+    if (!news.value_or(true)) trimmer.Idle();
     // Once ready, a scorer answers from what it has rather than stop.
     if (absl::IsFailedPrecondition(status) && !was_ready) context_.lifetime.Stop(status);
     if (was_ready || !view_.ready()) return status;
