@@ -1,7 +1,7 @@
 """Times Kafka to features, exactly once, beside a Kafka Streams application on the same broker and cores.
 
 Both work off the same backlog of unkeyed records, of which 1% are sent twice. Segue's time is that of all of
-`segue up`, from starting the process until its scorer shows the last event, so it includes fitting models. The peer's
+`segue up`, from starting the process until its scorer shows the last event, with its topics and models to make. The peer's
 runs from when it has joined its group until it has handled the last event, in a warm JVM, with its fastest store.
 A row is printed only once every customer's features agree.
 """
@@ -20,12 +20,14 @@ from tools.paths import DATA
 from tools.services import Process
 
 CASES = {
-    "10,000 customers, JSON": {"customers": 10_000, "orders": 150},
     "1M customers, JSON": {"customers": 1_000_000, "orders": 3},
     "1M customers, protobuf": {"customers": 1_000_000, "orders": 3, "format": "protobuf"},
     "1M customers, skewed, JSON": {"customers": 1_000_000, "orders": 3, "skewed": True},
+    "10,000 customers, JSON": {"customers": 10_000, "orders": 150},
     "retail, JSON": None,
 }
+# The peer's stores race in these cases. The cases after each have about as many customers, and keep its winner.
+RACES = ["1M customers, JSON", "10,000 customers, JSON"]
 
 
 def retail_records(path):
@@ -44,8 +46,6 @@ def backlog(kafka, folder, shop):
 
 
 def run_segue(kafka, settings, events):
-    with Process("up", kafka.address, settings | {"input.topics": settings["topic_prefix"] + "-idle"}):
-        pass  # creates the topics
     start = time.perf_counter()
     with Process("up", kafka.address, settings) as segue:
         while handled(segue) < events:
@@ -77,6 +77,7 @@ def main():
         for form in ("json", "protobuf"):  # warms the broker and the peer
             settings, events = backlog(kafka, folder, {"customers": 50_000, "orders": 20, "format": form})
             peer.run(settings["input.topics"], args.stores[0], events, 0, limit=20)
+        run_segue(kafka, settings, events)
         table(
             "input",
             "events",
@@ -88,12 +89,14 @@ def main():
             "ratio",
             "its best store",
         )
+        store = None
         for name, shop in CASES.items():
             if args.only not in name or not (shop or DATA.is_dir()):
                 continue
             settings, events = backlog(kafka, folder, shop)
             seconds, cpu, features = run_segue(kafka, settings, events)
-            peer_seconds, peer_cpu, store = run_peer(peer, settings["input.topics"], events, features, args.stores)
+            stores = args.stores if name in RACES or not store else [store]
+            peer_seconds, peer_cpu, store = run_peer(peer, settings["input.topics"], events, features, stores)
             speed = events / seconds, events / peer_seconds, f"{peer_seconds / seconds:.1f}x"
             row(name, events, *speed, events / cpu, events / peer_cpu, f"{peer_cpu / cpu:.1f}x", store)
 

@@ -14,7 +14,7 @@ from harness.machine import CLIENT_CORE, SERVER_CORE, await_rest, milliseconds, 
 from harness.programs import command, outcome, port_of, running, send, sending, write_events, write_records
 from harness.stores import feast_request, feast_segments, feast_server, mget_request, redis_server
 from tools.api import messages
-from tools.services import free_port
+from tools.services import free_port, wait_for
 
 GET, BATCH = "/segue.v1.Scoring/GetSegment", "/segue.v1.Scoring/BatchGetSegments"
 BATCH_IDS = 1000
@@ -104,7 +104,7 @@ class Comparison:
 
     def latencies(self, empty_port, rate):
         events = write_events(
-            self.folder / "live", customers=self.customers, orders=6 * INGEST_RATE / self.customers, live_round=1
+            self.folder / "live", customers=self.customers, orders=20 * INGEST_RATE / self.customers, live_round=1
         )
         table("at half load", "calls/s", "p50", "p99 (target: 1 ms)", "worst")
         self.latency("an empty handler", empty_port, rate)
@@ -114,9 +114,13 @@ class Comparison:
         feed = {"to": self.kafka.address, "topic": self.scorer.settings["input.topics"], "rate": INGEST_RATE}
         before = handled(self.scorer)
         with sending("produce", events, **feed) as producer:
-            pin(producer.pid, CLIENT_CORE, idle=True)
+            pin(producer.pid, CLIENT_CORE)
+            wait_for(lambda: handled(self.scorer) > before, "the first live events", 14)
+            before = handled(self.scorer)
             self.latency("GetSegment, during ingest", self.port, rate)
-            print(f"\nThe scorer took in {handled(self.scorer) - before:,} events during those five seconds.")
+            taken = handled(self.scorer) - before
+            assert taken > 0, "nothing was ingested"
+            print(f"\nThe scorer took in {taken:,} events during those five seconds.")
 
 
 def main():
@@ -135,9 +139,9 @@ def main():
         pin(os.getpid(), CLIENT_CORE)
         pin(scorer.pid, SERVER_CORE)
         pin(empty.pid, SERVER_CORE)
-        # What would run on other machines gets only what the load generator leaves of its core.
+        # What would run on other machines shares the load generator's core.
         for process in (consumer, manager, kafka.process):
-            pin(process.pid, CLIENT_CORE, idle=True)
+            pin(process.pid, CLIENT_CORE)
         table(f"work, {customers:,} customers", "Segue", "peer", "its rate", "ratio", "target")
         rate = comparison.singles(empty_port)
         comparison.feast(rate)

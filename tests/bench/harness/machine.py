@@ -18,16 +18,11 @@ def resident_bytes(pid):
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
-def pin(pid, *cores, idle=False):
-    """Moves all of a process's threads. An idle process runs only when its core has nothing else to do."""
-    group = Path(f"/proc/{pid}/autogroup")
-    if idle and os.getsid(pid) == pid and group.exists():
-        group.write_text("19")  # Linux shares a core between sessions first
+def pin(pid, *cores):
+    """Moves all of a process's threads."""
     for thread in map(int, os.listdir(f"/proc/{pid}/task")):
         with contextlib.suppress(ProcessLookupError):
             os.sched_setaffinity(thread, cores)
-            if idle:
-                os.sched_setscheduler(thread, os.SCHED_IDLE, os.sched_param(0))
 
 
 def await_rest(*pids):
