@@ -1,7 +1,7 @@
 """Times Kafka to features, exactly once, beside a Kafka Streams application on the same broker and cores.
 
 Both work off the same backlog of unkeyed records, of which 1% are sent twice. Segue's time is that of all of
-`segue up`, from starting the process until its scorer shows the last event, with its topics and models to make. The peer's
+`segue up`, from starting the process until its scorer shows the last event, and includes making topics. The peer's
 runs from when it has joined its group until it has handled the last event, in a warm JVM, with its fastest store.
 A row is printed only once every customer's features agree.
 """
