@@ -1,9 +1,14 @@
-# Newer protobuf needs its own package file; Debian 12 ships only CMake's module.
-find_package(Protobuf CONFIG QUIET)
-if(NOT Protobuf_FOUND)
+# Newer protobuf needs its own package file, and pkg-config is slow over newer gRPC's dependencies. Debian 12
+# ships only CMake's module for protobuf.
+find_package(Protobuf CONFIG QUIET GLOBAL)
+if(Protobuf_FOUND)
+  find_package(gRPC CONFIG REQUIRED GLOBAL)
+  set(grpc gRPC::grpc++)
+else()
   find_package(Protobuf REQUIRED)
+  pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
+  set(grpc PkgConfig::GRPC)
 endif()
-pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 
 # segue_proto holds every message; segue_grpc holds the stubs of the files that declare a service.
@@ -35,5 +40,5 @@ if(stubs)
   add_library(segue_grpc STATIC ${stubs})
   add_dependencies(segue_grpc segue_generated)
   target_compile_options(segue_grpc PRIVATE -w -O1)
-  target_link_libraries(segue_grpc PUBLIC segue_proto PkgConfig::GRPC)
+  target_link_libraries(segue_grpc PUBLIC segue_proto ${grpc})
 endif()

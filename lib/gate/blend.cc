@@ -19,7 +19,8 @@ double Blend::Quality(const v1::Score& score) const {
   const double worth = with_foresight ? std::log1p(Units(score)) + kSeparationWeight * score.silhouette()
                                       : kGeometryWeight * score.silhouette();
   const double share = score.smallest_share();
-  const double dwindled = share < min_share ? kDwindledPenalty + kEmptyPenalty * std::max(0.0, 1 - 2 * share / min_share) : 0;
+  const double dwindled =
+      share < min_share ? kDwindledPenalty + kEmptyPenalty * std::max(0.0, 1 - 2 * share / min_share) : 0;
   return worth - kShortfallWeight * std::max(0.0, floor - score.silhouette()) - dwindled;
 }
 

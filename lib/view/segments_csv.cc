@@ -34,8 +34,6 @@ std::string SegmentsCsvHeader() {
 
 void AppendSegmentsCsvRow(std::string_view customer_id, const Model* model, SegmentId segment, Rfm rfm,
                           const Features& features, Timestamp as_of, std::string& out) {
-  thread_local std::pair<Timestamp, std::string> formatted = {kNever, ""};
-  if (formatted.first != as_of) formatted = {as_of, FormatTime(as_of)};
   AppendCsvText(customer_id, out);
   out += ',';
   if (segment != kNoSegment) out += std::to_string(segment);
@@ -51,7 +49,7 @@ void AppendSegmentsCsvRow(std::string_view customer_id, const Model* model, Segm
   AppendCsvText(RfmLabel(rfm), out);
   out += ',';
   if (model) out += std::to_string(model->version());
-  out.append(",").append(formatted.second) += '\n';
+  out.append(",").append(FormatTime(as_of)) += '\n';
 }
 
 }  // namespace segue

@@ -9,19 +9,13 @@
 #include <vector>
 
 #include "base/time.h"
-
-namespace google::protobuf {
-class Message;
-}
+#include "report/json.h"
 
 namespace segue {
 
 // Creates the folder if need be. An earlier file is replaced only by a complete one.
 absl::Status WriteOutputFile(const std::string& folder, const std::string& name,
                              absl::FunctionRef<void(std::ostream&)> write);
-
-// One line, with the fields' names as in the proto and those at their defaults included.
-std::string ToJson(const google::protobuf::Message& message);
 
 // Aligns the columns under the first row. Numbers go to the right, and control characters are escaped.
 std::string FormatTable(const std::vector<std::vector<std::string>>& rows);
