@@ -112,7 +112,8 @@ std::vector<Name> PlainNames(const Traits& traits, bool buys) {
   const std::string trouble = first_of({"no-shows", "cancellers", "returners"});
   if (!trouble.empty()) return {Compose({timing, trouble}, ""), Compose({timing, habit, trouble}, "")};
 
-  const Name by_habit = Compose({timing, habit}, habit.empty() ? "customers" : buys ? "buyers" : "visitors");
+  const char* people = timing.empty() ? "mixed customers" : "customers";
+  const Name by_habit = Compose({timing, habit}, habit.empty() ? people : buys ? "buyers" : "visitors");
   if (value.empty()) return {by_habit};
   const Name full = Compose({timing, habit, value}, "spenders");
   if (habit == "one-time") return {full};
