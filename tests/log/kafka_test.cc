@@ -276,7 +276,7 @@ TEST(BrokerSettings, SecretsAreNeverShownAndGuaranteesCannotBeTurnedOff) {
   EXPECT_THAT(OpenKafkaLog(options).status().ToString(), HasSubstr("cannot set isolation.level"));
 }
 
-TEST(UnreachableBroker, CallsFailClearlyPollsStayQuietAndInterruptEndsTheWait) {
+TEST(UnreachableKafka, CallsFailClearlyPollsStayQuietAndInterruptEndsTheWait) {
   // A port of our own on which nothing listens.
   const int reserved = socket(AF_INET, SOCK_STREAM, 0);
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
