@@ -11,22 +11,13 @@
 #include <stdexcept>
 #include <thread>
 
+#include "base/must.h"
 #include "log/kafka_log.h"
 #include "log/log.h"
 
 namespace segue {
 
 using Texts = std::vector<std::string>;
-
-inline void Must(const absl::Status& status) {
-  if (!status.ok()) throw std::runtime_error(status.ToString());
-}
-
-template <typename T>
-T Must(absl::StatusOr<T> result) {
-  Must(result.status());
-  return *std::move(result);
-}
 
 // The limit only keeps a broken test from hanging.
 inline void Eventually(const std::function<bool()>& done) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/must.h"
 #include "base/status.h"
 #include "log/memory_log.h"
 #include "pipeline/deployment.h"
@@ -21,16 +22,6 @@ namespace segue {
 
 inline constexpr Timestamp k2011 = 1293840000000;
 inline constexpr Timestamp kNow = 1798761600000;  // the start of 2027
-
-inline void Must(const absl::Status& status) {
-  if (!status.ok()) throw std::runtime_error(status.ToString());
-}
-
-template <typename T>
-T Must(absl::StatusOr<T> result) {
-  Must(result.status());
-  return *std::move(result);
-}
 
 inline std::string Sale(const std::string& customer, Timestamp time, double amount = 10, const std::string& more = "") {
   return fmt::format(R"({{"customer_id":"{}","time":"{}","amount":{}{}}})", customer, FormatTime(time), amount, more);

@@ -4,7 +4,6 @@ import contextlib
 import io
 import json
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -17,6 +16,7 @@ import grpc
 import pandas as pd
 
 from tools.api import Service
+from tools.broker import free_ports
 from tools.paths import BINARY
 
 T = TypeVar("T")
@@ -45,8 +45,7 @@ def read_segments(source: Path | io.StringIO) -> pd.DataFrame:
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    return free_ports(1)[0]
 
 
 def wait_for(probe: Callable[[], T], what: str = "the condition", timeout: float = 90) -> T:
@@ -68,7 +67,7 @@ class Process:
         self._scratch = tempfile.TemporaryDirectory(prefix="segue-")
         self.role, self.settings = role, dict(settings or {})
         self.data = data or Path(self._scratch.name, "data")
-        self.grpc, self.http = f"127.0.0.1:{free_port()}", f"127.0.0.1:{free_port()}"
+        self.grpc, self.http = (f"127.0.0.1:{port}" for port in free_ports(2))
         self._arguments = ["--http", self.http, *(["--kafka", kafka] if kafka else ["--data", str(self.data)])]
         self._arguments += ["--grpc", self.grpc] if role in ("up", "scorer") else []
         self._log = Path(self._scratch.name, "log")
