@@ -49,7 +49,30 @@ std::string Objection(const TopicSpec& spec, Properties& settings) {
   return fmt::format("retention.ms={}", spec.retention > 0 ? spec.retention : -1);
 }
 
+absl::StatusOr<PartitionList> Bounds(const Client& client, const std::string& topic, int partitions, int64_t which,
+                                     int timeout) {
+  PartitionList list(rd_kafka_topic_partition_list_new(partitions));
+  for (int index = 0; index < partitions; ++index) {
+    rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), index)->offset = which;
+  }
+  rd_kafka_resp_err_t error = rd_kafka_offsets_for_times(client.get(), list.get(), timeout);
+  const auto unanswered = [](const auto& item) { return item.err || item.offset < 0; };
+  // The topic was there a moment ago, so its leaders are on the move.
+  if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION ||
+      (!error && std::ranges::any_of(Items(*list), unanswered))) {
+    error = RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+  }
+  RETURN_IF_ERROR(client.Check(error, "read the offsets of " + topic));
+  return list;
+}
+
 }  // namespace
+
+absl::StatusOr<int64_t> EndOf(const Client& client, const Partition& partition, int timeout) {
+  ASSIGN_OR_RETURN(const PartitionList ends,
+                   Bounds(client, partition.topic, partition.index + 1, RD_KAFKA_OFFSET_END, timeout));
+  return Items(*ends).back().offset;
+}
 
 absl::StatusOr<std::vector<Position>> PositionsIn(const Client& client, const rd_kafka_topic_partition_list_t& reply) {
   std::vector<Position> positions;
@@ -98,8 +121,9 @@ absl::StatusOr<std::vector<OffsetRange>> Admin::Offsets(const std::string& topic
   RETURN_IF_ERROR(Patiently([&](int timeout) {
     ASSIGN_OR_RETURN(const Client::Shape shape, client_->LookUp(topic, timeout));
     if (shape.partitions == 0) return NoSuchTopic(topic);
-    ASSIGN_OR_RETURN(const PartitionList starts, Bounds(topic, shape.partitions, RD_KAFKA_OFFSET_BEGINNING, timeout));
-    ASSIGN_OR_RETURN(const PartitionList ends, Bounds(topic, shape.partitions, RD_KAFKA_OFFSET_END, timeout));
+    ASSIGN_OR_RETURN(const PartitionList starts,
+                     Bounds(*client_, topic, shape.partitions, RD_KAFKA_OFFSET_BEGINNING, timeout));
+    ASSIGN_OR_RETURN(const PartitionList ends, Bounds(*client_, topic, shape.partitions, RD_KAFKA_OFFSET_END, timeout));
     ranges.resize(shape.partitions);
     for (const auto& item : Items(*starts)) ranges[item.partition].start = item.offset;
     for (const auto& item : Items(*ends)) ranges[item.partition].end = item.offset;
@@ -114,8 +138,8 @@ absl::Status Admin::Trim(const Partition& partition, int64_t offset) const {
   const Owned<rd_kafka_DeleteRecords_t, rd_kafka_DeleteRecords_destroy> trim(
       rd_kafka_DeleteRecords_new(ListOf({{partition, offset}}).get()));
   return Patiently([&](int timeout) {
-    ASSIGN_OR_RETURN(const Event reply, Call(action, timeout, [&](auto* options, auto* queue) {
-                       rd_kafka_DeleteRecords(client_->get(), std::array{trim.get()}.data(), 1, options, queue);
+    ASSIGN_OR_RETURN(const Event reply, Call(action, timeout, [&](auto* handle, auto* options, auto* queue) {
+                       rd_kafka_DeleteRecords(handle, std::array{trim.get()}.data(), 1, options, queue);
                      }));
     for (const auto& item : Items(*rd_kafka_DeleteRecords_result_offsets(reply.get()))) {
       RETURN_IF_ERROR(client_->Check(item.err, action));
@@ -128,52 +152,86 @@ absl::StatusOr<std::vector<Position>> Admin::LastPositions(const std::string& gr
   const Owned<rd_kafka_ListConsumerGroupOffsets_t, rd_kafka_ListConsumerGroupOffsets_destroy> query(
       rd_kafka_ListConsumerGroupOffsets_new(group.c_str(), nullptr));
   const std::string action = "read the positions of " + group;
-  ASSIGN_OR_RETURN(const Event reply, Call(action, timeout, [&](auto* options, auto* queue) {
-                     rd_kafka_ListConsumerGroupOffsets(client_->get(), std::array{query.get()}.data(), 1, options,
-                                                       queue);
-                   }));
-  size_t count = 0;
-  const auto** groups = rd_kafka_ListConsumerGroupOffsets_result_groups(reply.get(), &count);
-  const auto* found = count == 1 ? rd_kafka_group_result_partitions(groups[0]) : nullptr;
-  if (found == nullptr || rd_kafka_group_result_error(groups[0]) != nullptr)
-    return client_->Check(RD_KAFKA_RESP_ERR__PARTIAL, action);
-  return PositionsIn(*client_, *found);
+  const auto request = [&](auto* handle, auto* options, auto* queue) {
+    rd_kafka_ListConsumerGroupOffsets(handle, std::array{query.get()}.data(), 1, options, queue);
+  };
+  std::vector<Position> positions;
+  RETURN_IF_ERROR(AskCoordinator(group, action, timeout, request, [&](const Event& reply) {
+    size_t count = 0;
+    const auto** groups = rd_kafka_ListConsumerGroupOffsets_result_groups(reply.get(), &count);
+    const auto* found = count == 1 ? rd_kafka_group_result_partitions(groups[0]) : nullptr;
+    if (found == nullptr || rd_kafka_group_result_error(groups[0]) != nullptr)
+      return client_->Check(RD_KAFKA_RESP_ERR__PARTIAL, action);
+    ASSIGN_OR_RETURN(positions, PositionsIn(*client_, *found));
+    return absl::OkStatus();
+  }));
+  return positions;
 }
 
 absl::StatusOr<std::vector<std::string>> Admin::ClientsOf(const std::string& group, int timeout) const {
   const std::string action = "describe the group " + group;
-  ASSIGN_OR_RETURN(const Event reply, Call(action, timeout, [&](auto* options, auto* queue) {
-                     rd_kafka_DescribeConsumerGroups(client_->get(), std::array{group.c_str()}.data(), 1, options,
-                                                     queue);
-                   }));
-  size_t count = 0;
-  const auto** groups = rd_kafka_DescribeConsumerGroups_result_groups(reply.get(), &count);
-  if (count != 1 || rd_kafka_ConsumerGroupDescription_error(groups[0]) != nullptr) {
-    return client_->Check(RD_KAFKA_RESP_ERR__PARTIAL, action);
-  }
-  std::vector<std::string> clients(rd_kafka_ConsumerGroupDescription_member_count(groups[0]));
-  for (size_t i = 0; i < clients.size(); ++i) {
-    clients[i] = rd_kafka_MemberDescription_client_id(rd_kafka_ConsumerGroupDescription_member(groups[0], i));
-  }
+  const auto request = [&](auto* handle, auto* options, auto* queue) {
+    rd_kafka_DescribeConsumerGroups(handle, std::array{group.c_str()}.data(), 1, options, queue);
+  };
+  std::vector<std::string> clients;
+  RETURN_IF_ERROR(AskCoordinator(group, action, timeout, request, [&](const Event& reply) {
+    size_t count = 0;
+    const auto** groups = rd_kafka_DescribeConsumerGroups_result_groups(reply.get(), &count);
+    if (count != 1 || rd_kafka_ConsumerGroupDescription_error(groups[0]) != nullptr)
+      return client_->Check(RD_KAFKA_RESP_ERR__PARTIAL, action);
+    clients.resize(rd_kafka_ConsumerGroupDescription_member_count(groups[0]));
+    for (size_t i = 0; i < clients.size(); ++i) {
+      clients[i] = rd_kafka_MemberDescription_client_id(rd_kafka_ConsumerGroupDescription_member(groups[0], i));
+    }
+    return absl::OkStatus();
+  }));
   return clients;
+}
+
+absl::StatusOr<int64_t> Admin::EndOf(const Partition& partition, int timeout) const {
+  return kafka::EndOf(*client_, partition, timeout);
 }
 
 absl::Status Admin::Patiently(absl::FunctionRef<absl::Status(int)> attempt) const {
   return client_->Retry(client_->cluster().options.request_timeout, attempt);
 }
 
-absl::StatusOr<Admin::Event> Admin::Call(const std::string& action, int timeout, Request request) const {
+absl::StatusOr<Admin::Event> Admin::Call(const Client& client, const std::string& action, int timeout, int patience,
+                                         Request request) {
   const Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy> options(
-      rd_kafka_AdminOptions_new(client_->get(), RD_KAFKA_ADMIN_OP_ANY));
+      rd_kafka_AdminOptions_new(client.get(), RD_KAFKA_ADMIN_OP_ANY));
   std::array<char, 128> unused{};
   rd_kafka_AdminOptions_set_request_timeout(options.get(), timeout, unused.data(), unused.size());
   rd_kafka_AdminOptions_set_operation_timeout(options.get(), timeout, unused.data(), unused.size());
-  const Queue queue(rd_kafka_queue_new(client_->get()));
-  request(options.get(), queue.get());
-  Event reply(rd_kafka_queue_poll(queue.get(), timeout + 1000));
-  if (!reply) return client_->Check(RD_KAFKA_RESP_ERR__TIMED_OUT, action);
-  RETURN_IF_ERROR(client_->Check(rd_kafka_event_error(reply.get()), action, rd_kafka_event_error_string(reply.get())));
+  const Queue queue(rd_kafka_queue_new(client.get()));
+  request(client.get(), options.get(), queue.get());
+  Event reply(rd_kafka_queue_poll(queue.get(), patience));
+  if (!reply) return client.Check(RD_KAFKA_RESP_ERR__TIMED_OUT, action);
+  RETURN_IF_ERROR(client.Check(rd_kafka_event_error(reply.get()), action, rd_kafka_event_error_string(reply.get())));
   return reply;
+}
+
+absl::StatusOr<Admin::Event> Admin::Call(const std::string& action, int timeout, Request request) const {
+  return Call(*client_, action, timeout, timeout + 1000, request);
+}
+
+// librdkafka crashes when one of these requests times out before the coordinator is back, and when a client without a
+// group is told that the coordinator has moved. It also goes on asking the old one. So these requests have a client of
+// their own and the longest timeout there is, and any failure discards that client.
+absl::Status Admin::AskCoordinator(const std::string& group, const std::string& action, int timeout, Request request,
+                                   absl::FunctionRef<absl::Status(const Event&)> read) const {
+  std::unique_lock lock(group_client_->mutex);
+  if (!group_client_->current) {
+    ASSIGN_OR_RETURN(group_client_->current,
+                     Client::Open(client_->cluster(), RD_KAFKA_CONSUMER, {{"group.id", group}}));
+  }
+  const std::shared_ptr<Client> client = group_client_->current;
+  lock.unlock();
+  const absl::StatusOr<Event> reply = Call(*client, action, kHour, timeout, request);
+  absl::Status status = reply.ok() ? read(*reply) : reply.status();
+  const std::lock_guard again(group_client_->mutex);
+  if (!status.ok() && group_client_->current == client) group_client_->current.reset();
+  return status;
 }
 
 absl::Status Admin::Create(const TopicSpec& spec, int brokers, int timeout) const {
@@ -187,8 +245,8 @@ absl::Status Admin::Create(const TopicSpec& spec, int brokers, int timeout) cons
   for (const auto& [name, value] : SettingsFor(spec, replicas)) {
     rd_kafka_NewTopic_set_config(topic.get(), name.c_str(), value.c_str());
   }
-  ASSIGN_OR_RETURN(const Event reply, Call(action, timeout, [&](auto* options, auto* queue) {
-                     rd_kafka_CreateTopics(client_->get(), std::array{topic.get()}.data(), 1, options, queue);
+  ASSIGN_OR_RETURN(const Event reply, Call(action, timeout, [&](auto* handle, auto* options, auto* queue) {
+                     rd_kafka_CreateTopics(handle, std::array{topic.get()}.data(), 1, options, queue);
                    }));
   size_t count = 0;
   const rd_kafka_topic_result_t* result = rd_kafka_CreateTopics_result_topics(reply.get(), &count)[0];
@@ -200,8 +258,8 @@ absl::Status Admin::CheckSettings(const TopicSpec& spec, int timeout) const {
   const std::string action = "read the settings of the topic " + spec.name;
   const Owned<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> query(
       rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, spec.name.c_str()));
-  ASSIGN_OR_RETURN(const Event reply, Call(action, timeout, [&](auto* options, auto* queue) {
-                     rd_kafka_DescribeConfigs(client_->get(), std::array{query.get()}.data(), 1, options, queue);
+  ASSIGN_OR_RETURN(const Event reply, Call(action, timeout, [&](auto* handle, auto* options, auto* queue) {
+                     rd_kafka_DescribeConfigs(handle, std::array{query.get()}.data(), 1, options, queue);
                    }));
   size_t count = 0;
   const rd_kafka_ConfigResource_t* result = rd_kafka_DescribeConfigs_result_resources(reply.get(), &count)[0];
@@ -215,23 +273,6 @@ absl::Status Admin::CheckSettings(const TopicSpec& spec, int timeout) const {
   if (objection.empty()) return absl::OkStatus();
   return absl::FailedPreconditionError(
       fmt::format("topic {} would lose records as it is set up: give it {}", spec.name, objection));
-}
-
-absl::StatusOr<PartitionList> Admin::Bounds(const std::string& topic, int partitions, int64_t which,
-                                            int timeout) const {
-  PartitionList list(rd_kafka_topic_partition_list_new(partitions));
-  for (int index = 0; index < partitions; ++index) {
-    rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), index)->offset = which;
-  }
-  rd_kafka_resp_err_t error = rd_kafka_offsets_for_times(client_->get(), list.get(), timeout);
-  const auto unanswered = [](const auto& item) { return item.err || item.offset < 0; };
-  // The topic was there a moment ago, so its leaders are on the move.
-  if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION ||
-      (!error && std::ranges::any_of(Items(*list), unanswered))) {
-    error = RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
-  }
-  RETURN_IF_ERROR(client_->Check(error, "read the offsets of " + topic));
-  return list;
 }
 
 }  // namespace segue::kafka

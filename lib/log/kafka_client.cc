@@ -209,7 +209,8 @@ void Client::OnLog(const rd_kafka_t* handle, int level, const char* facility, co
     const std::lock_guard lock(client.complaint_mutex_);
     client.complaint_ = std::move(complaint);
   }
-  spdlog::log(level <= 4 ? spdlog::level::warn : spdlog::level::debug, "kafka: {}", text);
+  // A producer is often told to ask again for its id, and the call that gives up reports the reason.
+  spdlog::log(level <= 4 && kind != "GETPID" ? spdlog::level::warn : spdlog::level::debug, "kafka: {}", text);
 }
 
 }  // namespace segue::kafka

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cstring>
 #include <random>
-#include <set>
 #include <utility>
 
 #include "base/status.h"
 #include "log/kafka_consumer.h"
+#include "log/kafka_fencer.h"
 #include "log/kafka_positions.h"
 #include "log/kafka_producer.h"
 #include "log/rules.h"
@@ -39,13 +39,14 @@ class KafkaMember final : public Member {
         {"client.id", name_},
         {"partition.assignment.strategy", "range"},
         {"session.timeout.ms", std::to_string(options.session_timeout)},
-        {"heartbeat.interval.ms", std::to_string(options.session_timeout / 6)},
+        {"heartbeat.interval.ms", std::to_string(options.session_timeout / 12)},
         {"max.poll.interval.ms", std::to_string(std::max(options.max_poll_interval, options.session_timeout))},
         {"topic.metadata.refresh.interval.ms", "3000"},
         {"metadata.max.age.ms", "900000"}};
     ASSIGN_OR_RETURN(transactor_, Transactor::Open(cluster_, name_));
     ASSIGN_OR_RETURN(consumer_, Consumer::Open(cluster_, properties, absl::StatusCode::kDataLoss,
                                                [this](const auto* offer) { OnRebalance(offer); }));
+    fencer_.emplace(admin_, archive_, client(), group_, name_);
     std::vector<Position> wanted;
     wanted.reserve(topics.size());
     for (const std::string& topic : topics) wanted.push_back({{topic, RD_KAFKA_PARTITION_UA}});
@@ -71,15 +72,17 @@ class KafkaMember final : public Member {
     const size_t count = messages.size();
     const PartitionList list = ListOf(positions);
     if (!news_.revoked.empty()) return Fenced();
+    std::vector<Message> herald;  // tells a successor whose transaction this is, if the stored positions do not
     for (size_t i = 0; i < positions.size(); ++i) {
       const auto held = held_.find(positions[i].partition);
       if (held == held_.end()) return Fenced();
       const Position next{held->first, positions[i].offset, Stamp{era_, name_, positions[i].note}.Encode()};
+      if (i == 0 && Stamp::Decode(held->second.note).writer != name_) herald.push_back(archive_.CopyOf(next));
       if (!AreSame(std::exchange(held->second, next), next)) messages.push_back(archive_.CopyOf(next));
       list->elems[i].metadata = strdup(held->second.note.c_str());  // the list frees it
       list->elems[i].metadata_size = held->second.note.size();
     }
-    auto offsets = transactor_->Commit(std::move(messages), list, generation_);
+    auto offsets = transactor_->Commit(std::move(herald), std::move(messages), list, generation_);
     failed_ = !offsets.ok();
     if (failed_) {
       transactor_.reset();
@@ -97,7 +100,29 @@ class KafkaMember final : public Member {
     offer_.reset(offer != nullptr ? rd_kafka_topic_partition_list_copy(offer) : nullptr);
   }
 
+  // A new cluster takes seconds to set up its transaction log and the archive. Those pass while the group forms.
+  absl::Status Prepare(int timeout) {
+    if (prepared_) return absl::OkStatus();
+    RETURN_IF_ERROR(transactor_->BeginClaim(timeout));
+    RETURN_IF_ERROR(archive_.Create());
+    prepared_ = true;
+    return absl::OkStatus();
+  }
+
+  // Asking also wakes librdkafka's group thread. Left alone, that sleeps for a second at a time, however soon a
+  // heartbeat or another try at joining is due.
+  std::string MemberId() {
+    next_waking_ = Deadline(200);
+    char* raw = rd_kafka_memberid(client().get());
+    std::string id = raw != nullptr ? raw : "";
+    rd_kafka_mem_free(client().get(), raw);
+    return id;
+  }
+
   absl::Status Advance(int timeout) {
+    Prepare(timeout).IgnoreError();  // Accept insists
+    if (next_waking_.Passed()) MemberId();
+    if (!rebalancing_) fencer_->Reassure();
     if (offer_) {
       const absl::Status status = Accept();
       if (!absl::IsUnavailable(status)) return status;
@@ -119,11 +144,12 @@ class KafkaMember final : public Member {
   }
 
   absl::Status Accept() {
-    RETURN_IF_ERROR(transactor_->Claim(0));
+    RETURN_IF_ERROR(Prepare(2000));
+    RETURN_IF_ERROR(transactor_->Claim(2000));
     std::vector<Position> committed;
     if (offer_->cnt > 0) {
       ASSIGN_OR_RETURN(const std::vector<Position> last, admin_.LastPositions(group_, 2000));
-      FenceTheDeparted(last).IgnoreError();  // only a short cut: their transactions time out in the end
+      fencer_->Investigate(last);
       // This waits for open transactions that carry positions.
       RETURN_IF_ERROR(client().Check(rd_kafka_committed(client().get(), offer_.get(), 2000), "read positions"));
       ASSIGN_OR_RETURN(committed, PositionsIn(client(), *offer_));
@@ -131,9 +157,7 @@ class KafkaMember final : public Member {
     }
 
     // Another owner came in between if we had to join under a new id, or if a position is not as we left it.
-    char* id = rd_kafka_memberid(client().get());
-    const std::string earlier_id = std::exchange(member_id_, id != nullptr ? id : "");
-    rd_kafka_mem_free(client().get(), id);
+    const std::string earlier_id = std::exchange(member_id_, MemberId());
     const bool unbroken = earlier_id == member_id_ && std::ranges::all_of(committed, [this](const Position& now) {
                             const auto then = held_.find(now.partition);
                             return then == held_.end() || AreSame(then->second, now);
@@ -155,30 +179,13 @@ class KafkaMember final : public Member {
     return consumer_->Follow(committed).ok() ? absl::OkStatus() : Fenced();
   }
 
-  // A member that died inside a transaction blocks its successor and every reader until the broker aborts it. Claiming
-  // the dead member's transactional id aborts it at once.
-  absl::Status FenceTheDeparted(const std::vector<Position>& last) {
-    std::set<std::string> writers;
-    for (const Position& position : last) writers.insert(Stamp::Decode(position.note).writer);
-    std::erase_if(writers,
-                  [this](const std::string& name) { return name.empty() || name == name_ || fenced_.contains(name); });
-    if (writers.empty()) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const std::vector<std::string> present, admin_.ClientsOf(group_, 1000));
-    for (const std::string& name : present) writers.erase(name);
-    for (const std::string& name : writers) {
-      ASSIGN_OR_RETURN(const std::unique_ptr<Transactor> successor, Transactor::Open(cluster_, name));
-      RETURN_IF_ERROR(successor->Claim(0));
-      fenced_.insert(name);
-    }
-    return absl::OkStatus();
-  }
-
   const Cluster& cluster_;
   const Admin& admin_;
   const std::string group_;
   const std::string name_;
   const Archive archive_;
   std::unique_ptr<Consumer> consumer_;
+  std::optional<Fencer> fencer_;
   std::unique_ptr<Transactor> transactor_;  // destroyed first, so that no transaction outlives the membership
 
   std::map<Partition, Position> held_;  // as last committed, with the whole stamp as the note
@@ -186,8 +193,9 @@ class KafkaMember final : public Member {
   std::string member_id_;
   int64_t era_ = 0;
   PartitionList offer_;
-  std::set<std::string> fenced_;
   Polled news_;  // for the next poll
+  Deadline next_waking_{0};
+  bool prepared_ = false;
   bool rebalancing_ = false;
   bool failed_ = false;
 };

@@ -12,6 +12,18 @@
 #include "log/rules.h"
 
 namespace segue::kafka {
+namespace {
+
+// Leaves the partition out.
+Position ParseCopy(const Record& record) {
+  Position copy;
+  const size_t gap = std::min(record.value.find(' '), record.value.size());
+  std::ignore = absl::SimpleAtoi(std::string(record.value.substr(0, gap)), &copy.offset);
+  copy.note = record.value.substr(gap);
+  return copy;
+}
+
+}  // namespace
 
 std::string Stamp::Encode() const { return fmt::format("segue1 {} {} {}", era, writer, absl::Base64Escape(note)); }
 
@@ -25,13 +37,31 @@ Stamp Stamp::Decode(const std::string& text) {
   return stamp;
 }
 
+absl::Status Archive::Create() const { return admin_.EnsureTopics({{.name = partition_.topic, .compacted = true}}); }
+
 Message Archive::CopyOf(const Position& position) const {
   return {partition_, NameOf(position.partition), fmt::format("{} {}", position.offset, position.note)};
 }
 
+absl::StatusOr<std::vector<Position>> Archive::Unsettled(const Client& reader, int timeout) const {
+  ASSIGN_OR_RETURN(const int64_t end, admin_.EndOf(partition_, timeout));
+  ASSIGN_OR_RETURN(const int64_t settled, EndOf(reader, partition_, timeout));
+  std::vector<Position> copies;
+  if (settled >= end) return copies;
+  const Properties properties{{"group.id", partition_.topic + ".readers"}, {"isolation.level", "read_uncommitted"}};
+  ASSIGN_OR_RETURN(const auto consumer, Consumer::Open(cluster_, properties, absl::StatusCode::kOutOfRange));
+  RETURN_IF_ERROR(consumer->client().LookUp(partition_.topic, timeout).status());
+  RETURN_IF_ERROR(consumer->Follow({{partition_, settled}}));
+  for (const Deadline deadline(timeout); consumer->cursors().at(partition_) < end;) {
+    if (deadline.Passed()) return absl::UnavailableError("cannot read " + partition_.topic);
+    ASSIGN_OR_RETURN(const std::vector<Batch> batches, consumer->Poll(deadline.Left(timeout)));
+    for (const Batch& batch : batches) std::ranges::transform(batch.records, std::back_inserter(copies), ParseCopy);
+  }
+  return copies;
+}
+
 absl::StatusOr<int64_t> Archive::Recall(const std::vector<Position>& remembers,
                                         std::vector<Position>& committed) const {
-  RETURN_IF_ERROR(admin_.EnsureTopics({{.name = partition_.topic, .compacted = true}}));
   int64_t era = 0;
   for (const Position& position : remembers) era = std::max(era, Stamp::Decode(position.note).era);
   const auto missing = [](const Position& position) { return position.offset == kLogStart; };
@@ -61,12 +91,7 @@ absl::StatusOr<std::map<std::string, Position>> Archive::Read() const {
     ASSIGN_OR_RETURN(const std::vector<Batch> batches, reader->Poll(cluster_.options.request_timeout));
     if (cluster_.interrupted) return absl::CancelledError("stopping");
     if (batches.empty()) return absl::UnavailableError("cannot read " + partition_.topic);
-    for (const Record& record : batches[0].records) {
-      Position& copy = copies[std::string(record.key)];
-      const size_t gap = std::min(record.value.find(' '), record.value.size());
-      std::ignore = absl::SimpleAtoi(std::string(record.value.substr(0, gap)), &copy.offset);
-      copy.note = record.value.substr(gap);
-    }
+    for (const Record& record : batches[0].records) copies[std::string(record.key)] = ParseCopy(record);
     next = batches[0].next_offset;
   }
   return copies;

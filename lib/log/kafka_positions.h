@@ -26,7 +26,10 @@ class Archive {
   Archive(const Cluster& cluster, const Admin& admin, const std::string& group)
       : cluster_(cluster), admin_(admin), partition_{group + ".positions"} {}
 
+  absl::Status Create() const;
   Message CopyOf(const Position& position) const;
+  // Copies from the oldest open transaction onwards, committed or not. `reader` is any read_committed client.
+  absl::StatusOr<std::vector<Position>> Unsettled(const Client& reader, int timeout) const;
 
   // Fills in those of `committed` that Kafka has forgotten, given all that it `remembers` of the group, and returns the
   // present era. A position that went missing in this era went with its topic, whose successor is read from the start.

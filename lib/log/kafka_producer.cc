@@ -180,20 +180,38 @@ Transactor::~Transactor() {
   if (open_) Error(rd_kafka_abort_transaction(producer_->client().get(), 1000)).reset();
 }
 
+absl::Status Transactor::BeginClaim(int timeout) {
+  if (claiming_) return absl::OkStatus();
+  // Without a list of brokers, librdkafka would put off looking for the coordinator by half a second.
+  const Client& client = producer_->client();
+  const rd_kafka_metadata_t* brokers = nullptr;
+  RETURN_IF_ERROR(client.Check(rd_kafka_metadata(client.get(), 0, nullptr, &brokers, timeout), "list the brokers"));
+  rd_kafka_metadata_destroy(brokers);
+  claiming_ = true;
+  const absl::Status status = Claim(0);
+  return absl::IsUnavailable(status) ? absl::OkStatus() : status;
+}
+
 absl::Status Transactor::Claim(Duration timeout) {
-  if (!claimed_) RETURN_IF_ERROR(Resume(timeout, "start transactions", rd_kafka_init_transactions));
+  RETURN_IF_ERROR(BeginClaim(static_cast<int>(timeout)));
+  // The broker refuses while it aborts or loads. Each new call asks again, sooner than librdkafka would by itself.
+  if (!claimed_) RETURN_IF_ERROR(Resume(timeout, 200, "start transactions", rd_kafka_init_transactions));
   claimed_ = true;
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<int64_t>> Transactor::Commit(std::vector<Message> messages, const PartitionList& positions,
-                                                        const GroupMetadata& group) {
+absl::StatusOr<std::vector<int64_t>> Transactor::Commit(std::vector<Message> herald, std::vector<Message> messages,
+                                                        const PartitionList& positions, const GroupMetadata& group) {
   const Client& client = producer_->client();
   const KafkaOptions& options = client.cluster().options;
   RETURN_IF_ERROR(Claim(options.request_timeout));
   const Deadline deadline(options.transaction_timeout);
   RETURN_IF_ERROR(client.Check(Error(rd_kafka_begin_transaction(client.get())), "begin a transaction"));
   open_ = true;
+  if (!herald.empty()) {
+    ASSIGN_OR_RETURN(const std::shared_ptr<Shipment> first, producer_->Send(std::move(herald), deadline));
+    RETURN_IF_ERROR(producer_->Await(*first, deadline).status());
+  }
   ASSIGN_OR_RETURN(const std::shared_ptr<Shipment> shipment, producer_->Send(std::move(messages), deadline));
   // This overlaps with the records' delivery. It cannot be resumed or interrupted, so it gets one bounded try.
   const int limit = static_cast<int>(options.transaction_timeout / 2);
@@ -201,19 +219,19 @@ absl::StatusOr<std::vector<int64_t>> Transactor::Commit(std::vector<Message> mes
       client.Check(Error(rd_kafka_send_offsets_to_transaction(client.get(), positions.get(), group.get(), limit)),
                    "commit positions"));
   ASSIGN_OR_RETURN(std::vector<int64_t> offsets, producer_->Await(*shipment, deadline));
-  RETURN_IF_ERROR(Resume(options.transaction_timeout, "commit", rd_kafka_commit_transaction));
+  RETURN_IF_ERROR(Resume(options.transaction_timeout, 2000, "commit", rd_kafka_commit_transaction));
   open_ = false;
   return offsets;
 }
 
 // Repeating one of these calls after a timeout goes on waiting for the same request. Giving up leaves the producer in
 // an unknown state, which is why it is never used after an error.
-absl::Status Transactor::Resume(Duration timeout, const std::string& action,
+absl::Status Transactor::Resume(Duration timeout, int slice, const std::string& action,
                                 rd_kafka_error_t* (*call)(rd_kafka_t*, int)) {
   const Client& client = producer_->client();
   const Deadline deadline(timeout);
   while (true) {
-    const Error error(call(client.get(), 2000));
+    const Error error(call(client.get(), deadline.Left(slice)));
     const bool again = error && rd_kafka_error_is_retriable(error.get()) != 0;
     if (!again || deadline.Passed() || client.cluster().interrupted) return client.Check(error, action);
   }

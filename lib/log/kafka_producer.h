@@ -20,14 +20,19 @@ class Transactor {
 
   // Fences whoever had this id before and aborts their open transaction. The first commit does it if need be.
   absl::Status Claim(Duration timeout);
-  absl::StatusOr<std::vector<int64_t>> Commit(std::vector<Message> messages, const PartitionList& positions,
-                                              const GroupMetadata& group);
+  // Waits only for a connection, for at most `timeout` milliseconds, and lets the claim go on in the background.
+  absl::Status BeginClaim(int timeout);
+  // `herald` is in the log before anything else of the transaction is sent. Returns the offsets of `messages`.
+  absl::StatusOr<std::vector<int64_t>> Commit(std::vector<Message> herald, std::vector<Message> messages,
+                                              const PartitionList& positions, const GroupMetadata& group);
 
  private:
   explicit Transactor(std::unique_ptr<Producer> producer);
-  absl::Status Resume(Duration timeout, const std::string& action, rd_kafka_error_t* (*call)(rd_kafka_t*, int));
+  absl::Status Resume(Duration timeout, int slice, const std::string& action,
+                      rd_kafka_error_t* (*call)(rd_kafka_t*, int));
 
   std::unique_ptr<Producer> producer_;
+  bool claiming_ = false;
   bool claimed_ = false;
   bool open_ = false;
 };

@@ -45,6 +45,18 @@ class Kafka : public LogFixture {
     return client;
   }
 
+  // What a member leaves behind when it dies inside its first commit.
+  std::shared_ptr<kafka::Client> BeginFirstCommit(const std::string& name) {
+    const auto admin = Must(kafka::Admin::Open(cluster));
+    const kafka::Archive archive(cluster, admin, group);
+    Must(archive.Create());
+    const Message herald = archive.CopyOf({in, 0, kafka::Stamp{1, name}.Encode()});
+    auto client = BeginTransaction(name);
+    Produce(*client, out, "", "half done");
+    Produce(*client, herald.to, herald.key, *herald.value);  // last, since it may be fenced from here on
+    return client;
+  }
+
   void Administer(const std::function<void(rd_kafka_queue_t*)>& request) {
     const kafka::Queue queue(rd_kafka_queue_new(other->get()));
     request(queue.get());
@@ -78,8 +90,34 @@ TEST_F(Kafka, ATakeoverAbortsTheDeadMembersTransaction) {
   const auto dead = BeginTransaction(kafka::Stamp::Decode(stored.at(0).note).writer);
   Produce(*dead, out, "", "half done");
 
-  Must(JoinAndHold(1).member->Commit({{out, "", "taken over"}}, {{in, 0}}));
+  const Worker successor = JoinAndHold(1);
+  Must(successor.member->Commit({{out, "", "taken over"}}, {{in, 0}}));
   EXPECT_THAT(ReadAll(out), ElementsAre("done", "taken over"));
+}
+
+TEST_F(Kafka, ATakeoverAbortsAFirstTransactionOfWhichNoPositionTells) {
+  Must(log->EnsureTopics({{in.topic}, {out.topic}}));
+  const auto dead = BeginFirstCommit(group + ".dead");
+  Worker successor = JoinAndHold(1);
+  Must(successor.member->Commit({{out, "", "taken over"}}, {{in, 0}}));
+  EXPECT_THAT(ReadAll(out), ElementsAre("taken over"));
+}
+
+TEST_F(Kafka, ARestoreIsFreedFromATransactionThatWasAbandonedAfterTheRebalance) {
+  Must(log->EnsureTopics({{in.topic}, {out.topic}}));
+  const Worker restoring = JoinAndHold(1);
+  const auto first = BeginFirstCommit(group + ".first");
+  EXPECT_TRUE(ReadAll(out).empty());
+  // Whatever the rebalance set off is over by now.
+  const auto second = BeginFirstCommit(group + ".second");
+  EXPECT_TRUE(ReadAll(out).empty());
+}
+
+TEST_F(Kafka, AFirstCommitNamesItsWriterBeforeAnyOtherRecord) {
+  Must(log->EnsureTopics({{in.topic}}));
+  const Worker worker = JoinAndHold(1);
+  EXPECT_FALSE(worker.member->Commit({{out, "", std::string(2 * kMaxRecordBytes, 'x')}}, {{in, 0}}).ok());
+  EXPECT_GT(RangeOf({group + ".positions"}).end, 0);
 }
 
 TEST_F(Kafka, ACommitDuringARebalanceSucceedsIfThePartitionStays) {
