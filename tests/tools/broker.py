@@ -1,4 +1,4 @@
-"""Runs a single Apache Kafka broker on 127.0.0.1, for tests and for trying Segue out."""
+"""Runs an Apache Kafka broker on 127.0.0.1, for tests and for trying Segue out."""
 
 import argparse
 import fcntl
@@ -11,7 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 if not __package__:
@@ -79,7 +80,8 @@ class Broker:
 
     `secure` adds `tls_address`, `mutual_tls_address` and `sasl_address` (PLAIN and SCRAM over TLS). The folder
     `certificates` then holds broker.pem, which clients should trust, and client.pem with client.key.
-    `fast` spends more on compiling and memory, for benchmarks and long runs.
+    `fast` spends more on compiling and memory, for benchmarks and long runs. With `controller` it joins that
+    broker's cluster.
     """
 
     def __init__(
@@ -90,6 +92,7 @@ class Broker:
         secure: bool = False,
         fast: bool = False,
         settings: dict[str, str] | None = None,
+        controller: "Broker | None" = None,
     ) -> None:
         self._temporary = data is None
         self.data = Path(data or tempfile.mkdtemp(prefix="segue-kafka-")).resolve()
@@ -104,6 +107,9 @@ class Broker:
         self.mutual_tls_address = self._addresses["MUTUAL"]
         self.sasl_address = self._addresses["SASL_SSL"]
         self._listeners = names if secure else names[:2]
+        if controller:
+            self._addresses["CONTROLLER"] = controller._addresses["CONTROLLER"]
+            self._listeners.remove("CONTROLLER")
         self._secure = secure
         self._fast = fast
         self._settings = settings or {}
@@ -137,7 +143,7 @@ class Broker:
         with open(self.output, "wb") as output:
             # setpriv ends the broker if this process is killed.
             command = ["setpriv", "--pdeathsig", "KILL", *java("kafka.Kafka", str(config), fast=self._fast)]
-            self.process = subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True)
+            self.process = subprocess.Popen(command, stdout=output, stderr=output, process_group=0)
         deadline = time.monotonic() + 240
         while "Kafka Server started" not in (text := self.output.read_text(errors="replace")):
             if self.process.poll() is not None or time.monotonic() > deadline:
@@ -207,6 +213,23 @@ class Broker:
             ),
             "listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config": f"{modules}.scram.ScramLoginModule required;",
         }
+
+
+@contextmanager
+def three_brokers(settings: dict[str, str]) -> Iterator[dict[int, Broker]]:
+    """A cluster with three replicas of everything, by node id. Node 1 is also its only controller."""
+    shared = settings | {
+        "default.replication.factor": "3",
+        "offsets.topic.replication.factor": "3",
+        "transaction.state.log.replication.factor": "3",
+        "transaction.state.log.min.isr": "2",
+    }
+    with ExitStack() as stack:
+        brokers = {1: stack.enter_context(Broker(settings=shared))}
+        for node in (2, 3):
+            joining = {"node.id": str(node), "process.roles": "broker"}
+            brokers[node] = stack.enter_context(Broker(settings=shared | joining, controller=brokers[1]))
+        yield brokers
 
 
 def main() -> int:

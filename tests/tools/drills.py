@@ -1,19 +1,21 @@
 """Breaks a deployment on a real broker while it is under load, then recounts everything with pandas."""
 
+import itertools
 import json
 import os
 import random
 import signal
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import grpc
 import pandas as pd
-from confluent_kafka import Producer
+from confluent_kafka import OFFSET_END, Consumer, ConsumerGroupTopicPartitions, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions
 
 from tools.api import messages
@@ -26,6 +28,13 @@ WINDOW_DAYS = 30
 SECONDS_PER_WINDOW = 2
 
 
+class Recovery(NamedTuple):
+    """Seconds from a fault until the scorer showed new work, and until it then saw the clock move."""
+
+    takeover: float
+    clock: float | None = None
+
+
 class Load(threading.Thread):
     """Sends unkeyed events without ids, so that any record read twice counts twice, and a few that are not JSON."""
 
@@ -34,6 +43,7 @@ class Load(threading.Thread):
         self.topic, self.rate = topic, rate
         self.partitions = 3
         self.events: list[tuple[str, str, str, int]] = []
+        self.newcomers: deque[tuple[str, int]] = deque()
         self.bad: list[bytes] = []
         self.errors: list[object] = []
         self.stopping = threading.Event()
@@ -56,16 +66,24 @@ class Load(threading.Thread):
             for _ in range(self.rate // 100):
                 number = len(self.events)
                 when = (START + number * step).replace(microsecond=0)
-                row = (f"c{int(2000 * draw.random() ** 2)}", when.isoformat(), f"o{number}", draw.randint(1, 200))
-                self.send(json.dumps(dict(zip(("customer_id", "time", "order_id", "amount"), row, strict=True))), draw)
+                regular = f"c{int(2000 * draw.random() ** 2)}", draw.randrange(self.partitions)
+                customer, partition = self.newcomers.popleft() if self.newcomers else regular
+                row = (customer, when.isoformat(), f"o{number}", draw.randint(1, 200))
+                event = dict(zip(("customer_id", "time", "order_id", "amount"), row, strict=True))
+                self.producer.produce(self.topic, json.dumps(event), partition=partition)
                 self.events.append(row)
                 if number % 500 == 0:
                     self.bad.append(f"{{broken {number}".encode())
-                    self.send(self.bad[-1], draw)
+                    self.producer.produce(self.topic, self.bad[-1], partition=partition)
             self.producer.poll(0)
 
-    def send(self, value: str | bytes, draw: random.Random) -> None:
-        self.producer.produce(self.topic, value, partition=draw.randrange(self.partitions))
+    def introduce_customers(self) -> list[str]:
+        """Sends enough new customers through each partition to reach every shard, and returns their ids."""
+        batch = len(self.events)
+        places = itertools.product(range(self.partitions), range(32))
+        newcomers = [(f"n{batch}-{partition}-{number}", partition) for partition, number in places]
+        self.newcomers.extend(newcomers)
+        return [customer for customer, _ in newcomers]
 
     def finish(self) -> None:
         self.stopping.set()
@@ -75,7 +93,7 @@ class Load(threading.Thread):
 
 
 class Drill(ExitStack):
-    """One consumer, one manager and a scorer. Each fault returns the seconds until the scorer saw progress again."""
+    """One consumer, one manager and a scorer. Each fault returns how long the recovery took."""
 
     def __init__(self, broker: Broker, rate: int, settings: Settings | None = None) -> None:
         super().__init__()
@@ -105,22 +123,27 @@ class Drill(ExitStack):
     def held(process: Process, stage: str) -> float:
         return process.metrics().get(f'segue_stage_partitions{{stage="{stage}"}}', 0)
 
-    def recovery(self, began: float) -> float:
-        """Until what was sent just after the fault has been counted, and the clock has ticked since."""
+    def recovery(self, began: float) -> Recovery:
+        """Until customers who were sent just after the fault are served, which takes every partition and shard."""
         time.sleep(0.2)
-        sent = len(self.load.events)
-        wait_for(lambda: self.scorer.status().applied >= sent, "the backlog to clear")
+        customers = self.load.introduce_customers()
+        scoring, unknown = self.scorer.service("Scoring"), messages("scoring").STANDING_UNKNOWN_CUSTOMER
+        wait_for(
+            lambda: all(r.standing != unknown for r in scoring.BatchGetSegments(customer_ids=customers).results),
+            "the new customers",
+        )
+        takeover = time.monotonic() - began
         clock = self.scorer.status().clock.seconds
         wait_for(lambda: self.scorer.status().clock.seconds > clock, "the clock to move")
-        return time.monotonic() - began
+        return Recovery(takeover, time.monotonic() - began)
 
-    def manager_recovery(self, began: float) -> float:
+    def manager_recovery(self, began: float) -> Recovery:
         time.sleep(0.2)
         judged = len(self.verdicts())
         wait_for(lambda: len(self.verdicts()) > judged, "another verdict")
-        return time.monotonic() - began
+        return Recovery(time.monotonic() - began)
 
-    def scale_consumers(self, count: int) -> float:
+    def scale_consumers(self, count: int) -> Recovery:
         began = time.monotonic()
         while len(self.consumers) > count:
             self.consumers.pop(0).stop()
@@ -134,33 +157,57 @@ class Drill(ExitStack):
         wait_for(shared, "every consumer to get a share")
         return self.recovery(began)
 
-    def kill_consumer(self) -> float:
+    def kill_consumer(self) -> Recovery:
         victim = self.consumers.pop(0)
         began = time.monotonic()
         victim.kill()
         self.consumers.append(victim.start())
         return self.recovery(began)
 
-    def kill_manager(self) -> float:
+    def kill_consumer_in_first_commit(self) -> Recovery:
+        """Kills the only consumer on seeing its fold stage's first record, until that beats the commit."""
+        self.scale_consumers(1)
+        victim, group = self.consumers[0], f"{self.settings['topic_prefix']}.fold"
+        address = {"bootstrap.servers": self.broker.address, "log_level": 0}
+        admin = AdminClient(address)
+        watcher = Consumer(address | {"group.id": "unused", "isolation.level": "read_uncommitted"})
+        self.callback(watcher.close)
+        for _ in range(10):
+            victim.stop()
+            watcher.assign([TopicPartition(f"{group}.positions", 0, OFFSET_END)])
+            watcher.poll(1)
+            victim.start(wait=False)
+            writer = watcher.poll(60).value().split()[3].decode()
+            began = time.monotonic()
+            victim.kill()
+            victim.start()
+            stored = admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)])[group].result()
+            recovery = self.recovery(began)
+            if not any(writer in (position.metadata or "") for position in stored.topic_partitions):
+                watcher.unassign()
+                return recovery
+        raise RuntimeError("every first commit ended before the kill")
+
+    def kill_manager(self) -> Recovery:
         victim = self.leading_manager()
         began = time.monotonic()
         victim.kill()
         victim.start()
         return self.manager_recovery(began)
 
-    def kill_scorer(self) -> float:
+    def kill_scorer(self) -> Recovery:
         began = time.monotonic()
         self.scorer.kill()
         self.scorer.start()
         return self.recovery(began)
 
-    def freeze_consumer(self) -> float:
+    def freeze_consumer(self) -> Recovery:
         self.scale_consumers(2)
-        seconds = self.while_frozen(self.consumers[0], self.recovery)
+        recovery = self.while_frozen(self.consumers[0], self.recovery)
         self.scale_consumers(2)
-        return seconds
+        return recovery
 
-    def freeze_manager(self) -> float:
+    def freeze_manager(self) -> Recovery:
         if len(self.managers) == 1:
             self.managers.append(self.launch("manager"))
         return self.while_frozen(self.leading_manager(), self.manager_recovery)
@@ -169,14 +216,14 @@ class Drill(ExitStack):
         return wait_for(lambda: [m for m in self.managers if self.held(m, "manage")], "a leading manager")[0]
 
     @staticmethod
-    def while_frozen(process: Process, recovery: Callable[[float], float]) -> float:
+    def while_frozen(process: Process, recovery: Callable[[float], Recovery]) -> Recovery:
         os.kill(process.pid, signal.SIGSTOP)
         try:
             return recovery(time.monotonic())
         finally:
             os.kill(process.pid, signal.SIGCONT)
 
-    def add_partitions(self) -> float:
+    def add_partitions(self) -> Recovery:
         admin = AdminClient({"bootstrap.servers": self.broker.address})
         topic, count = self.load.topic, self.load.partitions + 2
         admin.create_partitions([NewPartitions(topic, count)])[topic].result()
@@ -186,7 +233,7 @@ class Drill(ExitStack):
         wait_for(lambda: sum(self.held(consumer, "route") for consumer in self.consumers) == count + 1, "the routers")
         return self.recovery(began)
 
-    def restart_broker(self, kill: bool = True) -> float:
+    def restart_broker(self, kill: bool = True) -> Recovery:
         """The scorer must answer all the while, and say that its answers are ageing. Timed from the broker's return."""
         scoring = self.scorer.service("Scoring")
         failures: list[object] = []
@@ -207,12 +254,29 @@ class Drill(ExitStack):
             wait_for(lambda: self.scorer.status().staleness_ms > 2000, "the scorer to report its age")
             assert self.scorer.ready()
             self.broker.start()
-            seconds = self.recovery(time.monotonic())
+            recovery = self.recovery(time.monotonic())
         finally:
             done.set()
             asker.join()
         assert not failures
-        return seconds
+        return recovery
+
+    def kill_leader(self, brokers: dict[int, Broker]) -> Recovery:
+        """Kills a broker that leads a shard's journal, and starts it again once the others have taken over."""
+        admin = AdminClient({"bootstrap.servers": self.broker.address, "log_level": 0})
+        journals = admin.list_topics(timeout=30).topics[f"{self.settings['topic_prefix']}.ledgers"].partitions
+        victim = next(brokers[p.leader] for p in journals.values() if brokers[p.leader] is not self.broker)
+        began = time.monotonic()
+        victim.kill()
+        recovery = self.recovery(began)
+        victim.start()
+
+        def replicated() -> bool:
+            topics = admin.list_topics(timeout=30).topics.values()
+            return all(len(p.isrs) == len(brokers) for topic in topics for p in topic.partitions.values())
+
+        wait_for(replicated, "the broker to catch up")
+        return recovery
 
     def recount(self) -> int:
         """Ends the load, and checks every total, reject, verdict and change. Returns the number of events."""

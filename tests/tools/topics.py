@@ -12,7 +12,7 @@ def new_deployment(broker: str, partitions: int = 1) -> dict[str, object]:
     """Settings for a deployment with an input topic of its own, so that many can share a broker."""
     name = f"t{uuid.uuid4().hex[:8]}"
     admin = AdminClient({"bootstrap.servers": broker})
-    admin.create_topics([NewTopic(name, partitions, 1)])[name].result()
+    admin.create_topics([NewTopic(name, partitions)])[name].result()
     return {"topic_prefix": name, "input.topics": name, "shards": 4, "clock.idle_after": "2s"}
 
 
