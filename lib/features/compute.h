@@ -3,6 +3,7 @@
 #include "base/calendar.h"
 #include "features/features.h"
 #include "features/ledger.h"
+#include "features/snapshot.h"
 
 // Features are pure functions of a ledger and a time, and read only earlier facts.
 namespace segue {
@@ -22,8 +23,8 @@ Features FeaturesOf(const Ledger& ledger, AsOf as_of, const Calendar& calendar);
 // What the customer did from `start` up to the cut. An order belongs to the span of its first line.
 Activity ActivityOf(const Ledger& ledger, Timestamp start, AsOf as_of, const Calendar& calendar);
 
-// Both of the above, in one pass.
-Features FeaturesOf(const Ledger& ledger, Timestamp start, AsOf as_of, const Calendar& calendar, Activity& activity);
+// The row of a customer whose CustomerSince() lies before the cut, for the window from `start` to `end`.
+SnapshotRow SnapshotRowOf(uint64_t customer, const Ledger& ledger, Timestamp start, AsOf end, const Calendar& calendar);
 
 // Replaces facts before `horizon` by totals, where that saves memory, and says whether it did. Features as of 90 days
 // past the horizon or later stay exactly the same.

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <span>
+#include <memory>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "base/hash.h"
+#include "base/short_text.h"
 
 namespace segue {
 
@@ -25,14 +26,6 @@ void PrefetchObject(const T& object) {
 class CustomerId {
  public:
   CustomerId() = default;
-  explicit CustomerId(std::string_view id) : size_(static_cast<uint8_t>(id.size())) {
-    char* bytes = bytes_;
-    if (on_heap()) {
-      bytes = new char[size_];
-      std::memcpy(bytes_, static_cast<const void*>(&bytes), sizeof bytes);
-    }
-    std::memcpy(bytes, id.data(), size_);
-  }
   CustomerId(CustomerId&& other) noexcept { *this = std::move(other); }
   CustomerId& operator=(CustomerId&& other) noexcept {
     std::swap(bytes_, other.bytes_);
@@ -41,6 +34,17 @@ class CustomerId {
   }
   ~CustomerId() {
     if (on_heap()) delete[] view().data();
+  }
+
+  // To an empty one.
+  void Assign(std::string_view id) {
+    size_ = static_cast<uint8_t>(id.size());
+    char* bytes = bytes_;
+    if (on_heap()) {
+      bytes = new char[size_];
+      std::memcpy(bytes_, static_cast<const void*>(&bytes), sizeof bytes);
+    }
+    CopyShort(id, bytes);
   }
 
   std::string_view view() const {
@@ -68,35 +72,44 @@ struct CustomerKey {
   uint64_t hash = 0;
 };
 
-// Customers in order of arrival, with an index by id. Unlike a general map, positions are stable (for cursors that
-// span several calls) and both steps of a look-up can be prefetched. `Customer` has a member `CustomerId id`.
+// Customers in order of arrival, with an index by id. Unlike in a general map, customers never move, their positions
+// are stable (for cursors that span several calls), and both steps of a look-up can be prefetched. `Customer` has the
+// members `CustomerId id` and `uint32_t position`.
 template <typename Customer>
 class CustomerTable {
  public:
   const Customer* Find(const CustomerKey& key) const {
     for (size_t at = Home(key.hash); index_[at].position != 0; at = (at + 1) & mask()) {
-      const Customer& customer = customers_[index_[at].position - 1];
-      if (index_[at].hash == static_cast<uint32_t>(key.hash) && customer.id.view() == key.id) return &customer;
+      if (index_[at].hash != static_cast<uint32_t>(key.hash)) continue;
+      const Customer& customer = (*this)[index_[at].position - 1];
+      if (SameShort(customer.id.view(), key.id)) return &customer;
     }
     return nullptr;
   }
   Customer* Find(const CustomerKey& key) { return const_cast<Customer*>(std::as_const(*this).Find(key)); }
+  // `earlier` is what Find gave before some customers were inserted or erased.
+  Customer* FindAgain(const CustomerKey& key, Customer* earlier) {
+    return earlier && !earlier->id.view().empty() ? earlier : Find(key);
+  }
 
-  // The id must be absent. Invalidates pointers to customers.
+  // The id must be absent.
   Customer& Insert(const CustomerKey& key) {
-    if (4 * (customers_.size() + 1) > 3 * index_.size()) {
+    if (4 * (positions_ + size_t{1}) > 3 * index_.size()) {
       for (const Slot& slot : std::exchange(index_, std::vector<Slot>(2 * index_.size()))) {
         if (slot.position != 0) Place(slot);
       }
     }
-    customers_.emplace_back().id = CustomerId(key.id);
-    Place({static_cast<uint32_t>(key.hash), static_cast<uint32_t>(customers_.size())});
-    return customers_.back();
+    if (positions_ % kPageSize == 0) pages_.push_back(std::make_unique<Customer[]>(kPageSize));
+    Customer& customer = (*this)[positions_];
+    customer.id.Assign(key.id);
+    customer.position = positions_++;
+    Place({static_cast<uint32_t>(key.hash), positions_});
+    return customer;
   }
 
   // Leaves a blank customer, with an empty id, in its position.
   void Erase(Customer& customer) {
-    customer = Customer();
+    customer = {.position = customer.position};
     ++erased_;
   }
 
@@ -104,7 +117,7 @@ class CustomerTable {
   void PrefetchCustomer(const CustomerKey& key) const {
     size_t at = Home(key.hash);
     while (index_[at].position != 0 && index_[at].hash != static_cast<uint32_t>(key.hash)) at = (at + 1) & mask();
-    if (index_[at].position != 0) PrefetchObject(customers_[index_[at].position - 1]);
+    if (index_[at].position != 0) PrefetchObject((*this)[index_[at].position - 1]);
   }
 
   // Visits the customers whose hashes' low halves lie in [from, to), in no order. Such a range is the same in every
@@ -115,17 +128,19 @@ class CustomerTable {
     for (size_t at = Home(from); at < Home(from) + index_.size() && (at <= last || index_[at & mask()].position != 0);
          ++at) {
       const Slot& slot = index_[at & mask()];
-      if (slot.position != 0 && slot.hash >= from && slot.hash < to) visit(slot.hash, customers_[slot.position - 1]);
+      if (slot.position != 0 && slot.hash >= from && slot.hash < to) visit(slot.hash, (*this)[slot.position - 1]);
     }
   }
 
-  // Includes the blanks.
-  std::span<Customer> positions() { return customers_; }
-  std::span<const Customer> positions() const { return customers_; }
-  uint32_t PositionOf(const Customer& customer) const { return &customer - customers_.data(); }
-  size_t size() const { return customers_.size() - erased_; }
+  // Positions include the blanks.
+  uint32_t positions() const { return positions_; }
+  Customer& operator[](uint32_t position) { return pages_[position / kPageSize][position % kPageSize]; }
+  const Customer& operator[](uint32_t position) const { return pages_[position / kPageSize][position % kPageSize]; }
+  size_t size() const { return positions_ - erased_; }
 
  private:
+  static constexpr uint32_t kPageSize = 512;
+
   struct Slot {
     uint32_t hash = 0;
     uint32_t position = 0;  // from 1
@@ -140,7 +155,8 @@ class CustomerTable {
   }
 
   std::vector<Slot> index_ = std::vector<Slot>(16);
-  std::vector<Customer> customers_;
+  std::vector<std::unique_ptr<Customer[]>> pages_;
+  uint32_t positions_ = 0;
   size_t erased_ = 0;
 };
 

@@ -44,17 +44,26 @@ constexpr std::optional<Feature> FeatureNamed(std::string_view name) {
 }
 
 // What a customer did within one span of time.
-struct Activity {
-  double recency_days = 0;  // from the span's last purchase to its end; zero without one
-  double orders = 0;
-  double spend = 0;  // purchases, before refunds
-  double refunds = 0;
-  double visits = 0;        // orders, and attended appointments with no purchase that day
-  double appointments = 0;  // those whose outcome fell in the span
-  double no_shows = 0;
-  double cancellations = 0;
+template <typename Number>
+struct BasicActivity {
+  Number recency_days = 0;  // from the span's last purchase to its end; zero without one
+  Number orders = 0;
+  Number spend = 0;  // purchases, before refunds
+  Number refunds = 0;
+  Number visits = 0;        // orders, and attended appointments with no purchase that day
+  Number appointments = 0;  // those whose outcome fell in the span
+  Number no_shows = 0;
+  Number cancellations = 0;
 
-  bool operator==(const Activity&) const = default;
+  template <typename To>
+  BasicActivity<To> As() const {
+    const auto to = [](Number value) { return static_cast<To>(value); };
+    return {to(recency_days), to(orders),       to(spend),    to(refunds),
+            to(visits),       to(appointments), to(no_shows), to(cancellations)};
+  }
+  bool operator==(const BasicActivity&) const = default;
 };
+
+using Activity = BasicActivity<double>;
 
 }  // namespace segue

@@ -15,10 +15,10 @@ namespace segue {
 template <typename Customer>
 class LateFacts {
  public:
-  void Add(const CustomerTable<Customer>& table, Customer& customer, const Fact& fact) {
+  void Add(Customer& customer, const Fact& fact) {
     const std::span<const Fact> facts = customer.ledger.facts();
     if (facts.size() > kMostShifted && fact < facts[facts.size() - kMostShifted]) {
-      by_position_[table.PositionOf(customer)].push_back(fact);
+      by_position_[customer.position].push_back(fact);
     } else {
       customer.ledger.Add(fact);
     }
@@ -30,7 +30,7 @@ class LateFacts {
   void Flush(CustomerTable<Customer>& table, Changed changed) {
     if (empty()) return;
     for (auto& [position, facts] : std::exchange(by_position_, {})) {
-      Customer& customer = table.positions()[position];
+      Customer& customer = table[position];
       customer.ledger.AddAll(std::move(facts));
       changed(customer);
     }

@@ -40,6 +40,13 @@ void Ledger::AddAll(std::vector<Fact> facts) {
   size_ += added.size_;
 }
 
+void Ledger::Append(std::string_view facts) {
+  const size_t size = size_ + facts.size() / sizeof(Fact);
+  if (size > capacity_) Reserve(Grown(size));
+  facts.copy(reinterpret_cast<char*>(facts_ + size_), facts.size());
+  size_ = size;
+}
+
 // A line joins its order's fact unless it brings a category that the ledger has not seen by then.
 bool Ledger::Merge(const Fact& fact, Fact* place) {
   if (!fact.is_money() || fact.revisable()) return false;
@@ -92,14 +99,6 @@ void Ledger::Reserve(size_t capacity) {
   std::copy_n(facts_, size_, grown);
   std::free(std::exchange(facts_, grown));
   capacity_ = capacity;
-}
-
-void Ledger::Prefetch() const {
-  constexpr size_t kLineBytes = 64;
-  const std::span<const std::byte> bytes = std::as_bytes(facts());
-  const size_t wanted = std::min(bytes.size(), 8 * kLineBytes);
-  for (size_t back = 1; back <= wanted; back += kLineBytes) __builtin_prefetch(&bytes[bytes.size() - back]);
-  if (wanted > 0) __builtin_prefetch(bytes.data());
 }
 
 std::span<const Fact> Ledger::FactsBefore(Timestamp cut) const {

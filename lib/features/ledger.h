@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -27,6 +29,8 @@ class Ledger {
   void Add(const Fact& fact);
   // Shifts each of the ledger's facts at most once.
   void AddAll(std::vector<Fact> facts);
+  // `facts` are in order, follow all the others, and lie as they do in memory.
+  void Append(std::string_view facts);
   // Takes back a fact that was added.
   void Remove(const Fact& fact);
   // Empties the ledger, with room for exactly `capacity` facts.
@@ -37,10 +41,22 @@ class Ledger {
   bool empty() const { return size_ == 0; }
   // When the customer first bought or booked; kLatestTime if they have not.
   Timestamp CustomerSince() const;
-  // Starts to fetch the latest facts, which for most customers is all of them.
-  void Prefetch() const;
+  // Starts to fetch the facts: for a long ledger, only the first and the latest.
+  void Prefetch() const {
+    if (size_ == 0) return;
+    const auto* first = reinterpret_cast<const char*>(facts_);
+    const auto* last = reinterpret_cast<const char*>(facts_ + size_) - 1;
+    __builtin_prefetch(first);
+    // A fixed number of lines, as the end of a shorter loop would be mispredicted.
+#pragma GCC unroll 6
+    for (ptrdiff_t back = 0; back < 6 * kLineBytes; back += kLineBytes)
+      __builtin_prefetch(last - std::min(back, last - first));
+    asm volatile("");  // or GCC finds that this has no effect
+  }
 
  private:
+  static constexpr ptrdiff_t kLineBytes = 64;
+
   bool Merge(const Fact& fact, Fact* place);
   void Reserve(size_t capacity);
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/short_text.h"
+
 namespace segue::input {
 namespace {
 
@@ -85,11 +87,11 @@ void ChunkReader::CountFailure(const absl::Status& status, std::string_view row)
 }
 
 inline std::string_view ChunkReader::Keep(std::string_view id) {
-  if (id == last_id_) return last_id_;
+  if (SameShort(id, last_id_)) return last_id_;
   if (free_bytes_.size() < id.size()) {
     free_bytes_ = {chunk_.id_bytes.emplace_back(new char[kIdBlockBytes]).get(), kIdBlockBytes};
   }
-  std::ranges::copy(id, free_bytes_.begin());
+  CopyShort(id, free_bytes_.data());
   last_id_ = {free_bytes_.data(), id.size()};
   free_bytes_ = free_bytes_.subspan(id.size());
   return last_id_;

@@ -36,7 +36,7 @@ EventBuilder::EventBuilder(const InputOptions& options, const Calendar& calendar
       ignored_(options.ignore_customers.begin(), options.ignore_customers.end()),
       from_file_(style != nullptr) {}
 
-inline const Cell& EventBuilder::Get(Field field) {
+[[gnu::always_inline]] inline const Cell& EventBuilder::Get(Field field) {
   const Source& source = mapping_->sources[field];
   if (source.column < 0) return source.constant.empty() ? kNoCell : Rewritten(field);
   const Cell& cell = cells_[source.column];
@@ -126,7 +126,7 @@ inline absl::Status EventBuilder::ReadKind(Field field, EventKind& kind) {
                   kFieldNames[field], Quoted(word), Excerpt(word)));
 }
 
-inline absl::Status EventBuilder::ReadTime(Field field, Timestamp& time) {
+[[gnu::always_inline]] inline absl::Status EventBuilder::ReadTime(Field field, Timestamp& time) {
   const Cell& cell = Get(field);
   time = kNever;
   if (cell.type == Cell::kText && IsMissing(cell.text)) {
@@ -140,8 +140,9 @@ absl::Status EventBuilder::ReadAmount(Event& event) {
   if (!mapping_->amount_problem.ok()) return mapping_->amount_problem;
   ParsedNumber quantity{.value = kOne};
   if (const Cell& cell = Get(kQuantity); !IsNull(cell)) RETURN_IF_ERROR(values_.ReadNumber(kQuantity, cell, quantity));
-  const Field field = IsNull(Get(kAmount)) ? kUnitPrice : kAmount;
-  const Cell& cell = Get(field);
+  const Cell& total = Get(kAmount);
+  const Field field = IsNull(total) ? kUnitPrice : kAmount;
+  const Cell& cell = field == kAmount ? total : Get(kUnitPrice);
   ParsedNumber money;
   if (IsNull(cell)) {
     ++purchases_without_amount;

@@ -29,8 +29,7 @@ bool IsScientific(std::string_view rest) {
 
 }  // namespace
 
-absl::Status ReadIdentifier(Field field, const Cell& cell, std::string_view& id) {
-  id = cell.text;
+absl::Status ReadUnusualIdentifier(Field field, const Cell& cell, std::string_view& id) {
   if (cell.type == Cell::kList) return BadIdentifier(field, id, "is a list");
   if (const size_t limit = field == kCustomerId ? kMaxCustomerIdBytes : kMaxNameBytes; id.size() > limit) {
     return BadIdentifier(field, id, fmt::format("is longer than {} bytes", limit));

@@ -5,6 +5,8 @@
 
 #include <cstring>
 
+#include "input/json_template.h"
+
 namespace segue::input {
 namespace {
 
@@ -21,12 +23,30 @@ class JsonReader::Parser {
  public:
   explicit Parser(JsonReader& reader) : reader_(reader) {}
 
-  simdjson::error_code Parse(std::string_view json) {
-    if (const size_t needed = json.size() + simdjson::SIMDJSON_PADDING; padded_.size() < needed) {
+  simdjson::error_code Read(std::string_view json) {
+    if (const size_t needed = json.size() + simdjson::SIMDJSON_PADDING; padded_.size() < needed)
       padded_.resize(2 * needed);
-      reader_.shape_.resize(2 * needed);
-    }
     std::memcpy(padded_.data(), json.data(), json.size());
+    std::memset(padded_.data() + json.size(), 0, sizeof(uint64_t));
+    json = {padded_.data(), json.size()};
+    if (template_.Match(json, std::span(reader_.cells_).subspan(1))) return simdjson::SUCCESS;
+
+    reader_.cells_.resize(1);
+    template_.Clear();
+    gap_start_ = json.data();
+    const simdjson::error_code error = Parse(json);
+    if (error || gap_start_ == nullptr) {
+      template_.Clear();
+    } else {
+      template_.AddGap({gap_start_, json.data() + json.size()});
+      padded_.swap(template_text_);
+    }
+    return error;
+  }
+
+ private:
+  simdjson::error_code Parse(std::string_view json) {
+    if (reader_.shape_.size() < padded_.size()) reader_.shape_.resize(padded_.size());
     has_escapes_ = json.find('\\') != std::string_view::npos;
     shape_end_ = reader_.shape_.data();
     ondemand::document document;
@@ -38,7 +58,6 @@ class JsonReader::Parser {
     return document.current_location().error() == simdjson::OUT_OF_BOUNDS ? simdjson::SUCCESS : simdjson::TAPE_ERROR;
   }
 
- private:
   simdjson::error_code ReadObject(ondemand::object& object, int depth, size_t path_bytes) {
     for (auto result : object) {
       ondemand::field field;
@@ -75,16 +94,19 @@ class JsonReader::Parser {
     }
     *shape_end_++ = kValueMark;
     Cell& cell = reader_.cells_.emplace_back();
+    if (gap_start_ != nullptr) {
+      template_.AddGap({gap_start_, token.data()});
+      gap_start_ = token[0] == '[' ? nullptr : token.data() + token.size();
+    }
     if (token[0] == '"') {
       if (has_escapes_) return value.get_string().get(cell.text);
       if (token.size() < 2 || token.back() != '"') return simdjson::TAPE_ERROR;
       cell.text = token.substr(1, token.size() - 2);
     } else if (token[0] == '[') {
       cell = {"[...]", Cell::kList};
-    } else if (IsDigit(token[0]) || token[0] == '-' || token == "true" || token == "false" || token == "NaN") {
-      // Python writes NaN for a missing value, which matters only in a field that is used.
-      cell = {token, token == "NaN" ? Cell::kText : Cell::kLiteral};
-    } else if (token != "null") {
+    } else if (const std::optional<Cell> literal = LiteralCell(token)) {
+      cell = *literal;
+    } else {
       return simdjson::TAPE_ERROR;
     }
     return simdjson::SUCCESS;
@@ -92,18 +114,20 @@ class JsonReader::Parser {
 
   JsonReader& reader_;
   ondemand::parser parser_;
-  std::string padded_;
+  std::vector<char> padded_;
+  JsonTemplate template_;            // of the last record that was parsed, whose shape the reader still has
+  std::vector<char> template_text_;  // that record
+  const char* gap_start_ = nullptr;  // null once the record has shown an array, whose end is not known
   bool has_escapes_ = false;
   char* shape_end_ = nullptr;
 };
 
-JsonReader::JsonReader() : parser_(std::make_unique<Parser>(*this)) {}
+JsonReader::JsonReader() : parser_(std::make_unique<Parser>(*this)), cells_(1) {}
 JsonReader::~JsonReader() = default;
 
 absl::Status JsonReader::Read(std::string_view key, std::string_view json) {
-  cells_.clear();
-  cells_.push_back({key});
-  switch (parser_->Parse(json)) {
+  cells_[0] = {key};
+  switch (parser_->Read(json)) {
     case simdjson::SUCCESS:
       return absl::OkStatus();
     case simdjson::UTF8_ERROR:

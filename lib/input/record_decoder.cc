@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "base/short_text.h"
 #include "base/status.h"
 #include "input/event_builder.h"
 #include "input/json_decoder.h"
@@ -99,11 +100,13 @@ class RecordDecoder::Impl {
 
   absl::Status DecodeJson(const std::string& topic, std::string_view key, std::string_view value,
                           std::vector<Event>& events) {
-    auto decoder = json_decoders_.find(topic);
-    if (decoder == json_decoders_.end()) {
-      decoder = json_decoders_.try_emplace(topic, RulesFor(rules_, topic), builder_).first;
+    if (!json_decoder_ || !SameShort(json_decoder_->first, topic)) {
+      const auto known = json_decoders_.find(topic);
+      json_decoder_ = known != json_decoders_.end()
+                          ? &*known
+                          : &*json_decoders_.try_emplace(topic, RulesFor(rules_, topic), builder_).first;
     }
-    return decoder->second.Decode(customer_id_ = key, value, events);
+    return json_decoder_->second.Decode(key.empty() ? key : customer_id_ = key, value, events);
   }
 
   EventBuilder builder_;
@@ -113,6 +116,7 @@ class RecordDecoder::Impl {
   FieldCells cells_;
   std::string customer_id_;  // a copy, as the caller's bytes may go before the next call
   std::map<std::string, JsonDecoder> json_decoders_;
+  std::pair<const std::string, JsonDecoder>* json_decoder_ = nullptr;  // the one last used
 };
 
 absl::StatusOr<RecordDecoder> RecordDecoder::Create(const InputOptions& options, const Calendar& calendar) {

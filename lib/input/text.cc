@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "base/short_text.h"
+
 namespace segue::input {
 
 std::string_view TrimSlowly(std::string_view text) {
@@ -24,9 +26,11 @@ std::string_view TrimSlowly(std::string_view text) {
 }
 
 bool IsUtf8(std::string_view text) {
-  unsigned char bits = 0;
-  for (const char letter : text) bits |= letter;
-  return bits < 0x80 || simdjson::validate_utf8(text.data(), text.size());
+  uint64_t bits = 0;
+  size_t at = 0;
+  for (; at + sizeof bits <= text.size(); at += sizeof bits) bits |= short_text::Load<uint64_t>(&text[at]);
+  for (; at < text.size(); ++at) bits |= static_cast<uint8_t>(text[at]);
+  return (bits & 0x8080808080808080) == 0 || simdjson::validate_utf8(text.data(), text.size());
 }
 
 bool EqualsIgnoringCase(std::string_view a, std::string_view b) {

@@ -21,6 +21,7 @@ struct Cell {
   double number = 0;
 
   bool empty() const { return type == kText && text.empty(); }
+  bool operator==(const Cell&) const = default;
 };
 
 inline constexpr std::string_view kNoBreakSpace = "\u00a0";

@@ -21,6 +21,14 @@ class ClusterSums {
     for (size_t i = 0; i < point.size(); ++i) sum[i] += weight * point[i];
   }
 
+  // As kernels::AddByLabel.
+  void AddAll(const Matrix& points, std::span<const size_t> rows, std::span<const float> weights, const int* labels) {
+    kernels::AddByLabel(points, rows, weights, labels, sums_);
+    for (size_t i = 0, count = rows.empty() ? points.rows() : rows.size(); i < count; ++i) {
+      weights_[labels[i]] += weights.empty() ? 1 : weights[i];
+    }
+  }
+
   // Moves each centre that has any weight to its mean. Returns the sum of the squared moves.
   double MoveCentres(Matrix& centres) const {
     double moved = 0;

@@ -52,7 +52,7 @@ bool MovePoints(const WeightedPoints& points, const Labels& before, const Labels
 
 ClusterSums SumPoints(const WeightedPoints& points, const Labels& labels, size_t clusters) {
   ClusterSums sums(clusters, points.rows().cols());
-  for (size_t row = 0; row < labels.size(); ++row) sums.Add(labels[row], points.rows().row(row), points.weights()[row]);
+  sums.AddAll(points.rows(), {}, points.weights(), labels.data());
   return sums;
 }
 

@@ -75,7 +75,7 @@ void Train(const Matrix& points, const MiniBatchOptions& options, size_t batch_s
     }
     batch.Load(points, rows);
     kernels::NearestCentres(batch, centres, labels.data(), squared.data());
-    for (size_t i = 0; i < batch_size; ++i) sums.Add(labels[i], points.row(rows[i]), 1);
+    sums.AddAll(points, rows, {}, labels.data());
     sums.MoveCentres(centres);
     work += batch_size * centres.size();
     if (plateau.Reached(std::reduce(squared.data(), squared.data() + batch_size, 0.0))) break;
@@ -107,8 +107,7 @@ Clustering PartialFitMiniBatch(const Matrix& points, const Matrix& centres, cons
   if (centres.rows() == 0) return FitMiniBatch(points, options);
   ClusterSums sums(centres.rows(), centres.cols());
   for (size_t centre = 0; centre < centres.rows(); ++centre) sums.Add(centre, centres.row(centre), counts[centre]);
-  const Labels labels = AssignNearest(points, centres).labels;
-  for (size_t row = 0; row < points.rows(); ++row) sums.Add(labels[row], points.row(row), 1);
+  sums.AddAll(points, {}, {}, AssignNearest(points, centres).labels.data());
   Matrix moved = centres;
   sums.MoveCentres(moved);
   Clustering result = Summarise(moved, AssignNearest(points, moved));

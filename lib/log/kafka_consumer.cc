@@ -1,7 +1,9 @@
 #include "log/kafka_consumer.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "base/status.h"
@@ -12,6 +14,32 @@ namespace {
 
 Partition PartitionOf(const rd_kafka_message_t& message) {
   return {message.rkt != nullptr ? rd_kafka_topic_name(message.rkt) : "", message.partition};
+}
+
+using OwnedMessage = Owned<rd_kafka_message_t, rd_kafka_message_destroy>;
+
+// Replaces `messages` by the next few, without waiting for more than the first.
+void Take(rd_kafka_queue_t* queue, int timeout, std::vector<OwnedMessage>& messages) {
+  std::array<rd_kafka_message_t*, 32> taken{};
+  const ssize_t count = rd_kafka_consume_batch_queue(queue, timeout, taken.data(), timeout > 0 ? 1 : taken.size());
+  messages.clear();
+  for (ssize_t i = 0; i < count; ++i) messages.emplace_back(taken[i]);
+}
+
+// Having filled its queue, librdkafka looks at it again only after a second. Version 2.2 brought a setting for that.
+bool HasQueueBackoff() { return rd_kafka_version() >= 0x02020000; }
+
+// Of the calls that wake the threads that fetch, only this one has no other effect.
+void WakeFetchers(rd_kafka_t* handle) {
+  const auto setting = [handle](const char* name) {
+    size_t size = 0;
+    rd_kafka_conf_get(rd_kafka_conf(handle), name, nullptr, &size);
+    std::string value(size, '\0');
+    rd_kafka_conf_get(rd_kafka_conf(handle), name, value.data(), &size);
+    return value;
+  };
+  Error(rd_kafka_sasl_set_credentials(handle, setting("sasl.username").c_str(), setting("sasl.password").c_str()))
+      .reset();
 }
 
 class KafkaReader final : public Reader {
@@ -52,24 +80,40 @@ absl::StatusOr<std::unique_ptr<Reader>> OpenReader(const Cluster& cluster, const
   return std::make_unique<KafkaReader>(std::move(consumer));
 }
 
-// What one poll's records point into. A handle cannot be destroyed before its messages.
-struct Consumer::Messages {
-  std::shared_ptr<Client> client;
-  std::vector<rd_kafka_message_t*> all;
+// What one poll's records point into.
+class Consumer::Storage {
+ public:
+  explicit Storage(std::shared_ptr<Client> client) : client_(std::move(client)) {}
 
-  ~Messages() {
-    for (rd_kafka_message_t* message : all) rd_kafka_message_destroy(message);
+  // A small message is copied, which lets librdkafka reuse its far larger bookkeeping while that is in the cache.
+  Record Keep(OwnedMessage message) {
+    Record record{message->offset,
+                  {static_cast<const char*>(message->key), message->key_len},
+                  {static_cast<const char*>(message->payload), message->len},
+                  message->payload == nullptr};
+    const size_t size = record.key.size() + record.value.size();
+    if (size > kBlockBytes / 16) {
+      large_.push_back(std::move(message));
+      return record;
+    }
+    if (size > free_.size()) free_ = {blocks_.emplace_back(new char[kBlockBytes]).get(), kBlockBytes};
+    record.key = Copy(record.key);
+    record.value = Copy(record.value);
+    return record;
   }
 
-  // Takes up to `most` without waiting for more than the first, and returns their size.
-  size_t Take(rd_kafka_queue_t* queue, size_t most, int timeout) {
-    const size_t before = all.size();
-    all.resize(before + most);
-    all.resize(before + std::max<ssize_t>(0, rd_kafka_consume_batch_queue(queue, timeout, &all[before], most)));
-    size_t bytes = 0;
-    for (size_t i = before; i < all.size(); ++i) bytes += all[i]->len + all[i]->key_len + kRecordOverhead;
-    return bytes;
+ private:
+  static constexpr size_t kBlockBytes = 64 << 10;
+
+  std::string_view Copy(std::string_view bytes) {
+    char* copy = std::exchange(free_, free_.subspan(bytes.size())).data();
+    return {copy, bytes.copy(copy, bytes.size())};
   }
+
+  std::shared_ptr<Client> client_;  // a handle cannot be destroyed before its messages
+  std::vector<OwnedMessage> large_;
+  std::vector<std::unique_ptr<char[]>> blocks_;
+  std::span<char> free_;
 };
 
 absl::StatusOr<std::unique_ptr<Consumer>> Consumer::Open(const Cluster& cluster, Properties properties,
@@ -81,10 +125,11 @@ absl::StatusOr<std::unique_ptr<Consumer>> Consumer::Open(const Cluster& cluster,
                      {"enable.partition.eof", "true"},
                      {"fetch.wait.max.ms", "100"},
                      {"fetch.error.backoff.ms", "100"},
-                     {"max.partition.fetch.bytes", "4194304"},
-                     {"fetch.max.bytes", "16777216"},
-                     {"queued.min.messages", "1000000"},
-                     {"queued.max.messages.kbytes", "131072"}});
+                     {"max.partition.fetch.bytes", "2097152"},
+                     {"fetch.max.bytes", "8388608"},
+                     {"queued.min.messages", "100000"},
+                     {"queued.max.messages.kbytes", "32768"}});
+  if (HasQueueBackoff()) properties.insert({"fetch.queue.backoff.ms", "2"});
   std::unique_ptr<Consumer> consumer(new Consumer);
   ASSIGN_OR_RETURN(consumer->client_, Client::Open(cluster, RD_KAFKA_CONSUMER, properties, [](rd_kafka_conf_t* config) {
                      rd_kafka_conf_set_rebalance_cb(config, OnRebalance);
@@ -119,56 +164,56 @@ absl::Status Consumer::FollowAfresh() {
 }
 
 absl::StatusOr<std::vector<Batch>> Consumer::Poll(int timeout) {
-  const auto messages = std::make_shared<Messages>();
-  messages->client = client_;
-  rebalanced_ = false;
-  size_t bytes = messages->Take(queue_.get(), 1, timeout);
-  for (size_t more = bytes; more > 0 && bytes < kPollBytes && !rebalanced_; bytes += more) {
-    more = messages->Take(queue_.get(), 32, 0);
-  }
-
   struct Lane {
     const rd_kafka_topic_t* topic;
     Batch batch;
   };
   std::vector<Lane> lanes;
   auto lane = lanes.end();
-  bool afresh = false;
-  for (const rd_kafka_message_t* message : messages->all) {
-    if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR && message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-      ASSIGN_OR_RETURN(const bool stuck, Triage(*message));
-      afresh |= stuck;
-      continue;
-    }
-    if (rebalanced_) continue;  // whoever gets the partition reads these again
-    const auto matches = [message](const Lane& other) {
+  const auto storage = std::make_shared<Storage>(client_);
+  const auto add = [&](OwnedMessage message) {
+    const auto matches = [&message](const Lane& other) {
       return other.topic == message->rkt && other.batch.partition.index == message->partition;
     };
     if (lane == lanes.end() || !matches(*lane)) lane = std::ranges::find_if(lanes, matches);
     if (lane == lanes.end()) {
       const auto cursor = cursors_.find(PartitionOf(*message));
-      if (cursor == cursors_.end()) continue;
-      lane = lanes.insert(lanes.end(), {message->rkt, {cursor->first, {}, cursor->second, messages}});
+      if (cursor == cursors_.end()) return;
+      lane = lanes.insert(lanes.end(), {message->rkt, {cursor->first, {}, cursor->second, storage}});
     }
     Batch& batch = lane->batch;
-    if (message->offset < batch.next_offset) continue;
-    if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-      batch.next_offset = message->offset;  // past any markers and aborted records
-      continue;
+    if (message->offset < batch.next_offset) return;
+    // A partition's end is past any markers and aborted records.
+    const bool is_record = message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF;
+    batch.next_offset = message->offset + is_record;
+    if (is_record) batch.records.push_back(storage->Keep(std::move(message)));
+  };
+
+  rebalanced_ = false;
+  bool afresh = false;
+  size_t bytes = 0;
+  std::vector<OwnedMessage> messages;
+  do {
+    Take(queue_.get(), std::exchange(timeout, 0), messages);
+    for (OwnedMessage& message : messages) {
+      bytes += message->len + message->key_len + kRecordOverhead;
+      if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR || message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+        add(std::move(message));
+      } else {
+        ASSIGN_OR_RETURN(const bool stuck, Triage(*message));
+        afresh |= stuck;
+      }
     }
-    batch.records.push_back({message->offset,
-                             {static_cast<const char*>(message->key), message->key_len},
-                             {static_cast<const char*>(message->payload), message->len},
-                             message->payload == nullptr});
-    batch.next_offset = message->offset + 1;
-  }
+  } while (!messages.empty() && bytes < kPollBytes && !rebalanced_);
+  if (bytes > kPollBytes / 8 && !HasQueueBackoff()) WakeFetchers(client_->get());
 
   std::vector<Batch> batches;
+  if (rebalanced_) return batches;  // whoever gets the partitions reads these again
   for (auto& [topic, batch] : lanes) {
     if (std::exchange(cursors_[batch.partition], batch.next_offset) < batch.next_offset)
       batches.push_back(std::move(batch));
   }
-  if (afresh && !rebalanced_) RETURN_IF_ERROR(FollowAfresh());
+  if (afresh) RETURN_IF_ERROR(FollowAfresh());
   return batches;
 }
 

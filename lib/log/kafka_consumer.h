@@ -33,7 +33,7 @@ class Consumer {
   absl::StatusOr<std::vector<Batch>> Poll(int timeout);
 
  private:
-  struct Messages;
+  class Storage;
 
   Consumer() = default;
   static void OnRebalance(rd_kafka_t* handle, rd_kafka_resp_err_t event, rd_kafka_topic_partition_list_t* partitions,

@@ -12,6 +12,7 @@
 #include "log/database.h"
 #include "log/rules.h"
 #include "log/scrubbing_vfs.h"
+#include "log/wal_copier.h"
 
 namespace segue {
 namespace {
@@ -34,8 +35,10 @@ constexpr Duration kCompactionLag = kMinute;  // followers that keep up see ever
 constexpr Duration kLongestCompactionGap = 10 * kMinute;
 constexpr Duration kTombstoneLife = kDay;
 // Tidying works in steps of about this size, so that appends never wait long.
-constexpr int64_t kStepBytes = 2 << 20;
+constexpr int64_t kStepBytes = 1 << 20;
 constexpr int64_t kRowCost = 1024;
+// What any commit writes: the pages of its positions and its partitions' ends.
+constexpr size_t kCommitBytes = size_t{8} * kPageBytes;
 
 absl::Status Prepare(Database& database, const std::string& path) {
   ASSIGN_OR_RETURN(const int64_t version, database.Integer("PRAGMA user_version"));
@@ -51,7 +54,7 @@ absl::Status Prepare(Database& database, const std::string& path) {
   if (tables == 0) RETURN_IF_ERROR(database.RunScript("PRAGMA auto_vacuum = INCREMENTAL"));
   RETURN_IF_ERROR(database.RunScript(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
-      "PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -16384"));
+      "PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 0"));
   if (tables > 0) return absl::OkStatus();
   return database.Transact([&] {
     return database.RunScript(fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {}", kSchema,
@@ -67,6 +70,9 @@ class SqliteStore final : public Store {
     ASSIGN_OR_RETURN(writer_, Database::Open(path));
     RETURN_IF_ERROR(Prepare(*writer_, path));
     ASSIGN_OR_RETURN(reader_, Database::Open(path));
+    ASSIGN_OR_RETURN(std::unique_ptr<Database> copying, Database::Open(path));
+    RETURN_IF_ERROR(copying->RunScript("PRAGMA synchronous = FULL; PRAGMA busy_timeout = 0"));
+    copier_ = std::make_unique<WalCopier>(std::move(copying), writer_mutex_);
     ASSIGN_OR_RETURN(surveyor_, Database::Open(path));
     return surveyor_->RunScript("PRAGMA temp_store = MEMORY");
   }
@@ -92,8 +98,12 @@ class SqliteStore final : public Store {
   }
 
   absl::Status Write(std::span<Change* const> changes, Timestamp now) override {
-    const std::lock_guard lock(writer_mutex_);
-    return writer_->Transact([&] {
+    size_t bytes = kCommitBytes;
+    for (const Change* change : changes) {
+      for (const Message& message : change->messages)
+        bytes += kRecordOverhead + (message.value ? message.value->size() : 0);
+    }
+    return Commit(bytes, "PRAGMA synchronous = FULL", [&] {
       for (const Change* change : changes) RETURN_IF_ERROR(WriteCatalogue(*change));
       return WriteRecords(changes, now);
     });
@@ -139,7 +149,9 @@ class SqliteStore final : public Store {
     RETURN_IF_ERROR(Compact(now));
     if (!stale_journal_) return absl::OkStatus();
     RETURN_IF_ERROR(Shrink());
-    return EmptyJournal();
+    ASSIGN_OR_RETURN(const bool emptied, copier_->Empty(reader_mutex_));
+    stale_journal_ = !emptied;
+    return absl::OkStatus();
   }
 
  private:
@@ -255,23 +267,21 @@ class SqliteStore final : public Store {
       ASSIGN_OR_RETURN(const int64_t free, surveyor_->Integer("PRAGMA freelist_count"));
       ASSIGN_OR_RETURN(const int64_t total, surveyor_->Integer("PRAGMA page_count"));
       if (free <= std::max<int64_t>(256, total / 4)) return absl::OkStatus();
-      RETURN_IF_ERROR(Step([this] { return writer_->Run("PRAGMA incremental_vacuum(256)"); }));
+      RETURN_IF_ERROR(Step([this] { return writer_->Run("PRAGMA incremental_vacuum(128)"); }));
     }
   }
 
   absl::Status Step(absl::FunctionRef<absl::Status()> body) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));  // the mutex is not fair: let appends in
-    const std::lock_guard lock(writer_mutex_);
-    return writer_->Transact(body);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));       // the mutex is not fair: let appends in
+    return Commit(kStepBytes, "PRAGMA synchronous = NORMAL", body);  // if it is lost, it is done again
   }
 
-  // Deleted bytes linger in the write-ahead log until it is truncated. A backup in progress puts that off.
-  absl::Status EmptyJournal() {
-    RETURN_IF_ERROR(surveyor_->RunScript("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(PASSIVE)"));
-    const std::scoped_lock lock(writer_mutex_, reader_mutex_);
-    ASSIGN_OR_RETURN(const int64_t busy, surveyor_->Integer("PRAGMA wal_checkpoint(TRUNCATE)"));
-    stale_journal_ = busy != 0;
-    return absl::OkStatus();
+  absl::Status Commit(size_t bytes, const char* durability, absl::FunctionRef<absl::Status()> body) {
+    const std::lock_guard lock(writer_mutex_);
+    RETURN_IF_ERROR(writer_->RunScript(durability));
+    absl::Status status = writer_->Transact(body);
+    copier_->Wrote(bytes);
+    return status;
   }
 
   const std::shared_ptr<void> guard_;
@@ -279,6 +289,8 @@ class SqliteStore final : public Store {
   std::unique_ptr<Database> writer_;
   std::mutex reader_mutex_;
   std::unique_ptr<Database> reader_;  // never waits for the disk to sync
+
+  std::unique_ptr<WalCopier> copier_;
 
   // The tidying thread's own.
   std::unique_ptr<Database> surveyor_;

@@ -41,9 +41,29 @@ HWY_INLINE void SquaredDistances(const float* lanes, size_t dimensions, const fl
   }
 }
 
+// The other way round: from kCount vectors of points, starting at `first`, to one target.
+template <size_t kCount>
+HWY_INLINE void SquaredDistancesOfRun(const PointBlocks& points, size_t first, const float* target,
+                                      Floats (&sums)[kCount]) {
+  const float* lanes[kCount];
+#pragma GCC unroll 4
+  for (size_t v = 0; v < kCount; ++v) {
+    lanes[v] = points.at(first + v * kLanes);
+    sums[v] = hn::Zero(kTag);
+  }
+  for (size_t i = 0, dimensions = points.dimensions(); i < dimensions; ++i) {
+    const Floats coordinate = hn::Set(kTag, target[i]);
+#pragma GCC unroll 4
+    for (size_t v = 0; v < kCount; ++v) {
+      const Floats gap = hn::Sub(hn::Load(kTag, lanes[v] + i * kWidth), coordinate);
+      sums[v] = hn::MulAdd(gap, gap, sums[v]);
+    }
+  }
+}
+
 HWY_INLINE Floats SquaredDistancesTo(const PointBlocks& points, size_t first, const float* target) {
   Floats sums[1];
-  SquaredDistances(points.at(first), points.dimensions(), target, 0, 1, sums);
+  SquaredDistancesOfRun(points, first, target, sums);
   return sums[0];
 }
 
@@ -79,7 +99,7 @@ void NearestCentres(const PointBlocks& points, const Matrix& centres, int* label
   const hn::RebindToSigned<Tag> integers;
   for (size_t first = 0; first < points.size(); first += kLanes) {
     Lowest lowest{hn::Set(kTag, kInfinity), hn::Zero(kTag)};
-    OfferCentres<6>(points.at(first), centres, 0, lowest);
+    OfferCentres<8>(points.at(first), centres, 0, lowest);
     hn::StoreU(hn::ConvertTo(integers, lowest.index), integers, labels + first);
     hn::StoreU(lowest.value, kTag, squared_distances + first);
   }
@@ -91,17 +111,25 @@ double LowerDistances(const PointBlocks& points, const float* centre, const floa
   for (size_t tile = 0; tile < points.size(); tile += kTilePoints) {
     Floats sum = hn::Zero(kTag);
     const size_t end = std::min(points.size(), tile + kTilePoints);
-    for (size_t first = tile; first < end; first += kLanes) {
-      const Floats least = hn::Min(SquaredDistancesTo(points, first, centre), hn::LoadU(kTag, closest + first));
+    const auto lower = [&](size_t first, Floats squared) HWY_ATTR {
+      const Floats least = hn::Min(squared, hn::LoadU(kTag, closest + first));
       hn::StoreU(least, kTag, lowered + first);
       sum = hn::MulAdd(least, hn::LoadU(kTag, weights + first), sum);
+    };
+    size_t first = tile;
+    for (; first + 4 * kLanes <= end; first += 4 * kLanes) {
+      Floats squared[4];
+      SquaredDistancesOfRun(points, first, centre, squared);
+#pragma GCC unroll 4
+      for (size_t v = 0; v < 4; ++v) lower(first + v * kLanes, squared[v]);
     }
+    for (; first < end; first += kLanes) lower(first, SquaredDistancesTo(points, first, centre));
     total += Total(sum);
   }
   return total;
 }
 
-void AddScaled(std::span<const float> point, double weight, double* sums) {
+HWY_INLINE void AddScaled(std::span<const float> point, double weight, double* sums) {
   const hn::ScalableTag<double> doubles;
   const hn::Rebind<float, decltype(doubles)> floats;
   size_t i = 0;
@@ -110,6 +138,17 @@ void AddScaled(std::span<const float> point, double weight, double* sums) {
     hn::StoreU(hn::MulAdd(values, hn::Set(doubles, weight), hn::LoadU(doubles, sums + i)), doubles, sums + i);
   }
   for (; i < point.size(); ++i) sums[i] += weight * point[i];
+}
+
+void AddByLabel(const Matrix& points, std::span<const size_t> rows, std::span<const float> weights, const int* labels,
+                BasicMatrix<double>& sums) {
+  const size_t cols = points.cols();
+  const float* const data = points.data();
+  double* const totals = sums.data();
+  for (size_t i = 0, count = rows.empty() ? points.rows() : rows.size(); i < count; ++i) {
+    AddScaled({data + (rows.empty() ? i : rows[i]) * cols, cols}, weights.empty() ? 1 : weights[i],
+              totals + labels[i] * cols);
+  }
 }
 
 // With `inverse_sizes`, distances are scaled to Ward's cost.
@@ -158,7 +197,7 @@ HWY_INLINE void AddRows(const PointBlocks& left, size_t row, const PointBlocks& 
 }
 
 void AddDistanceSums(const PointBlocks& left, const PointBlocks& right, double* left_sums, double* right_sums) {
-  constexpr size_t kRows = 4;
+  constexpr size_t kRows = 8;
   HWY_ALIGN float sums[kTilePoints] = {};
   for (size_t row = 0; row < left.size();) {
     // Within one side, a row meets its own block and the later ones.
@@ -184,6 +223,7 @@ namespace segue::kernels {
 HWY_EXPORT(NearestCentres);
 HWY_EXPORT(LowerDistances);
 HWY_EXPORT(AddScaled);
+HWY_EXPORT(AddByLabel);
 HWY_EXPORT(Search);
 HWY_EXPORT(AddDistanceSums);
 
@@ -198,6 +238,11 @@ double LowerDistances(const PointBlocks& points, const float* centre, const floa
 
 void AddScaled(std::span<const float> point, double weight, double* sums) {
   HWY_DYNAMIC_DISPATCH(AddScaled)(point, weight, sums);
+}
+
+void AddByLabel(const Matrix& points, std::span<const size_t> rows, std::span<const float> weights, const int* labels,
+                BasicMatrix<double>& sums) {
+  HWY_DYNAMIC_DISPATCH(AddByLabel)(points, rows, weights, labels, sums);
 }
 
 Nearest NearestPoint(const PointBlocks& points, const float* target, size_t skip) {

@@ -23,6 +23,11 @@ double LowerDistances(const PointBlocks& points, const float* centre, const floa
 // sums += weight * point
 void AddScaled(std::span<const float> point, double weight, double* sums);
 
+// For each i, adds the point rows[i] times weights[i] to row labels[i] of `sums`. No rows means all the points, and no
+// weights means ones.
+void AddByLabel(const Matrix& points, std::span<const size_t> rows, std::span<const float> weights, const int* labels,
+                BasicMatrix<double>& sums);
+
 inline constexpr size_t kSkipNone = SIZE_MAX;
 
 // The nearest of `points` to `target`, other than number `skip`. Ties go to the lower index.

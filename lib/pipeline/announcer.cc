@@ -68,7 +68,7 @@ bool Announcer::Advance(Timestamp wall, Output& output) {
     // The first sweep gives a segment to those whom it has yet to reach.
     const size_t reached = announcing.started() ? SIZE_MAX : sweep_ ? sweep_->next : 0;
     for (size_t i = 0; i < changed.size(); ++i) {
-      if (i + kLookAhead < changed.size()) shard_.customers().positions()[changed[i + kLookAhead]].ledger.Prefetch();
+      if (i + kLookAhead < changed.size()) shard_.customers()[changed[i + kLookAhead]].ledger.Prefetch();
       if (changed[i] < reached) Check(changed[i], v1::Change::CAUSE_EVENT, wall, output);
     }
     if (catch_up || sweep_) sweeping = ContinueSweep(wall, output);
@@ -97,9 +97,9 @@ bool Announcer::ContinueSweep(Timestamp wall, Output& output) {
     if (step == swept_step_ && !new_model) return false;
     sweep_ = {.step = step, .settled_offset = announcing.awaited_offset()};
   }
-  const size_t customers = shard_.customers().positions().size();
+  const size_t customers = shard_.customers().positions();
   for (const size_t end = std::min(customers, sweep_->next + kSweepSlice); sweep_->next < end; ++sweep_->next) {
-    if (sweep_->next + kLookAhead < end) shard_.customers().positions()[sweep_->next + kLookAhead].ledger.Prefetch();
+    if (sweep_->next + kLookAhead < end) shard_.customers()[sweep_->next + kLookAhead].ledger.Prefetch();
     Check(sweep_->next, new_model ? v1::Change::CAUSE_NEW_MODEL : v1::Change::CAUSE_SILENCE, wall, output);
   }
   if (sweep_->next < customers) return true;
@@ -112,7 +112,7 @@ bool Announcer::ContinueSweep(Timestamp wall, Output& output) {
 }
 
 void Announcer::Check(uint32_t position, v1::Change::Cause cause, Timestamp wall, Output& output) {
-  Shard::Customer& customer = shard_.customers().positions()[position];
+  Shard::Customer& customer = shard_.customers()[position];
   const Model::Assignment now =
       SegmentOf(model_.get(), customer.ledger, AsOf::Through(state_.latest()), options_.calendar).assignment;
   const SegmentId from = customer.announced;

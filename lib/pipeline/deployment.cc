@@ -85,7 +85,7 @@ absl::Status HomeCurrency::Require(const std::string& currency) {
 }
 
 absl::StatusOr<bool> HomeCurrency::Correct(RecordDecoder& decoder) {
-  if (decoder.currency().empty() || decoder.currency() == home_) return false;
+  if (const std::string& used = decoder.currency(); used.empty() || used == home_) return false;
   const absl::Status status = Propose(decoder.currency());
   const bool differs = decoder.currency() != home_;
   if (status.ok()) decoder.set_currency(home_);

@@ -1,6 +1,10 @@
 #include "pipeline/seen_events.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
+
+#include "store/bytes.h"
 
 namespace segue {
 namespace {
@@ -35,16 +39,42 @@ SeenEvents::Key* SeenEvents::SlotOf(Key key) const {
   return &slots_[at];
 }
 
-bool SeenEvents::Insert(Key key) {
-  // A search ends at an empty slot, so one is always left.
-  const bool full = mask_ < kMostListed ? size_ == mask_ : 8 * (size_ + size_t{1}) > 7 * size_t{mask_};
-  if (full) Rebuild(slots_ ? 2 * (mask_ + 1) : kKeysInCacheLine, 0);
-  Key* slot = SlotOf(key);
-  if (*slot != 0) return false;
+// A search ends at an empty slot, so one is always left.
+inline void SeenEvents::MakeRoom(size_t more) {
+  const auto holds = [&](size_t mask) {
+    return mask < kMostListed ? size_ + more <= mask : 8 * (size_ + more) <= 7 * mask;
+  };
+  if (holds(mask_)) return;
+  size_t capacity = kKeysInCacheLine;
+  while (!holds(capacity - 1)) capacity *= 2;
+  Rebuild(capacity, 0);
+}
+
+inline void SeenEvents::Put(Key key, Key* slot) {
   *slot = key;
   ++size_;
   origins_ |= 1 << (key >> kMonthBits & 3);
+}
+
+bool SeenEvents::Insert(Key key) {
+  MakeRoom(1);
+  Key* slot = SlotOf(key);
+  if (*slot != 0) return false;
+  Put(key, slot);
   return true;
+}
+
+void SeenEvents::InsertNew(std::string_view keys) {
+  MakeRoom(keys.size() / sizeof(Key));
+  for (ByteReader bytes(keys); !bytes.done();) {
+    const auto key = bytes.Fixed<Key>();
+    Put(key, mask_ < kMostListed ? &slots_[size_] : SlotOf(key));
+  }
+}
+
+void SeenEvents::CopyKeys(std::vector<Key>& keys) const {
+  keys.clear();
+  std::ranges::remove_copy(slots(), std::back_inserter(keys), Key{0});
 }
 
 void SeenEvents::Rebuild(uint32_t capacity, uint64_t first_month) {

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
+#include <vector>
 
 #include "base/event.h"
 
@@ -28,10 +30,11 @@ class SeenEvents {
   bool HasContent(const Event& event) const;
 
   bool Insert(Key key);
+  // `keys` are all new, and lie as they do in memory.
+  void InsertNew(std::string_view keys);
   // Forgets events that are surely older than `horizon`.
   void DropBefore(Timestamp horizon);
-  // Zero marks an empty slot.
-  std::span<const Key> slots() const { return {slots_.get(), slots_ ? mask_ + size_t{1} : 0}; }
+  void CopyKeys(std::vector<Key>& keys) const;
   void Prefetch(const Event& event) const;
 
  private:
@@ -40,7 +43,11 @@ class SeenEvents {
   static Key MakeKey(uint64_t hash, Origin origin, Timestamp time);
   static Key ContentKey(uint64_t content, uint32_t occurrence, Origin origin, Timestamp time);
   static Origin OriginOf(const Event& event) { return event.id ? kIdentified : event.occurrence ? kFile : kStream; }
+  // Zero marks an empty slot.
+  std::span<const Key> slots() const { return {slots_.get(), slots_ ? mask_ + size_t{1} : 0}; }
   Key* SlotOf(Key key) const;
+  void MakeRoom(size_t more);
+  void Put(Key key, Key* slot);
   bool Contains(Key key) const { return slots_ && *SlotOf(key) != 0; }
   uint32_t NextOccurrence(uint64_t content, Origin origin) const;
   void Rebuild(uint32_t capacity, uint64_t first_month);

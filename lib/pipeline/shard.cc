@@ -26,17 +26,26 @@ Shard::Effects Shard::Apply(std::span<const Event> events, Timestamp horizon) {
   for (size_t first = 0; first < events.size(); first += kBlock) {
     const std::span<const Event> block = events.subspan(first, std::min(kBlock, events.size() - first));
     CustomerKey keys[kBlock];
-    for (size_t i = 0; i < block.size(); ++i) customers_.PrefetchIndex(keys[i] = CustomerKey(block[i].customer_id));
+    Customer* found[kBlock];
+    // The lines of an order come together, and share the bytes of their id.
+    const auto repeats = [&](size_t i) {
+      return i > 0 && block[i].customer_id.data() == block[i - 1].customer_id.data() &&
+             block[i].customer_id.size() == block[i - 1].customer_id.size();
+    };
+    for (size_t i = 0; i < block.size(); ++i) {
+      keys[i] = repeats(i) ? keys[i - 1] : CustomerKey(block[i].customer_id);
+      customers_.PrefetchIndex(keys[i]);
+    }
     for (size_t i = 0; i < block.size(); ++i) customers_.PrefetchCustomer(keys[i]);
     for (size_t i = 0; i < block.size(); ++i) {
-      if (const Customer* customer = customers_.Find(keys[i])) {
-        customer->ledger.Prefetch();
-        customer->seen.Prefetch(block[i]);
-      }
+      found[i] = repeats(i) ? found[i - 1] : customers_.Find(keys[i]);
+      if (!found[i]) continue;
+      if (!repeats(i)) found[i]->ledger.Prefetch();
+      found[i]->seen.Prefetch(block[i]);
     }
     for (size_t i = 0; i < block.size(); ++i) {
-      if (i == 0 || keys[i].id != keys[i - 1].id || block[i - 1].kind == EventKind::kErase) journal_.Select(keys[i].id);
-      ApplyOne(block[i], keys[i], customers_.Find(keys[i]), horizon, effects);
+      if (!repeats(i) || block[i - 1].kind == EventKind::kErase) journal_.Select(keys[i].id);
+      ApplyOne(block[i], keys[i], customers_.FindAgain(keys[i], found[i]), horizon, effects);
     }
   }
   late_.Flush(customers_);
@@ -63,7 +72,7 @@ void Shard::ApplyOne(const Event& event, const CustomerKey& key, Customer* custo
     return;
   }
   ++effects.applied;
-  if (!std::exchange(customer->dirty, true)) changed_.push_back(customers_.PositionOf(*customer));
+  if (!std::exchange(customer->dirty, true)) changed_.push_back(customer->position);
 }
 
 Shard::Customer& Shard::Create(const CustomerKey& key) {
@@ -143,11 +152,10 @@ void Shard::Restate(Customer& customer, Timestamp horizon) {
   }
   journal_.Select(customer.id.view());
   journal_.Write({.operation = kReset, .number = static_cast<int64_t>(customer.ledger.facts().size())});
-  for (const Fact& fact : customer.ledger.facts()) journal_.Write({.operation = kAdd, .fact = fact});
+  journal_.WriteRun(kFacts, customer.ledger.facts());
   if (customer.announced != 0) journal_.Write({.operation = kAnnounce, .number = customer.announced});
-  for (const SeenEvents::Key key : customer.seen.slots()) {
-    if (key != 0) journal_.Write({.operation = kKey, .key = key});
-  }
+  customer.seen.CopyKeys(keys_);
+  journal_.WriteRun<SeenEvents::Key>(kKeys, keys_);
   if (!customer.rows) return;
   for (const auto& [id, row] : *customer.rows) {
     journal_.Write({.operation = kRow, .key = id, .number = row.revision});
@@ -175,23 +183,24 @@ void Shard::RestateTombstones() {
 }
 
 absl::Status Shard::Replay(std::string_view operations) {
-  RETURN_IF_ERROR(replayed_.Read(operations, false));
+  RETURN_IF_ERROR(replayed_.Read(operations));
   for (const JournalEntry& entry : replayed_.tombstones()) tombstones_.Add(entry.key, entry.number);
   const std::span<const JournalRecord::Group> groups = replayed_.groups();
   for (size_t first = 0; first < groups.size(); first += kBlock) {
     const auto block = groups.subspan(first, std::min(kBlock, groups.size() - first));
     for (const auto& group : block) customers_.PrefetchIndex(group.customer);
     for (const auto& group : block) customers_.PrefetchCustomer(group.customer);
-    for (const auto& group : block) {
-      if (const Customer* customer = customers_.Find(group.customer)) {
-        customer->ledger.Prefetch();
-        customer->seen.Prefetch({});
-      }
+    Customer* found[kBlock];
+    for (size_t i = 0; i < block.size(); ++i) {
+      found[i] = customers_.Find(block[i].customer);
+      if (!found[i]) continue;
+      found[i]->ledger.Prefetch();
+      found[i]->seen.Prefetch({});
     }
-    for (const auto& group : block) {
-      Customer* customer = customers_.Find(group.customer);
-      if (!customer) customer = &Create(group.customer);
-      for (const JournalEntry& entry : replayed_.EntriesOf(group)) Perform(entry, *customer);
+    for (size_t i = 0; i < block.size(); ++i) {
+      Customer* customer = customers_.FindAgain(block[i].customer, found[i]);
+      if (!customer) customer = &Create(block[i].customer);
+      block[i].ForEachEntry([&](const JournalEntry& entry) { Perform(entry, *customer); });
     }
   }
   late_.Flush(customers_);
@@ -199,28 +208,32 @@ absl::Status Shard::Replay(std::string_view operations) {
 }
 
 std::vector<uint32_t> Shard::TakeChanged() {
-  for (const uint32_t position : changed_) customers_.positions()[position].dirty = false;
+  for (const uint32_t position : changed_) customers_[position].dirty = false;
   return std::exchange(changed_, {});
 }
 
-void Shard::Do(const JournalEntry& entry, Customer& customer) {
+[[gnu::always_inline]] inline void Shard::Do(const JournalEntry& entry, Customer& customer) {
   journal_.Write(entry);
   Perform(entry, customer);
 }
 
-void Shard::Perform(const JournalEntry& entry, Customer& customer) {
+[[gnu::always_inline]] inline void Shard::Perform(const JournalEntry& entry, Customer& customer) {
   if (entry.operation >= kRemove && entry.operation <= kErase) late_.Flush(customers_);
   switch (entry.operation) {
     case kAdd:
-      late_.Add(customers_, customer, entry.fact);
+      late_.Add(customer, entry.fact);
       if (entry.fact.kind() != EventKind::kRefund) customer.since = std::min(customer.since, entry.fact.time());
+      break;
+    case kFacts:
+      customer.ledger.Append(entry.run);
+      customer.since = customer.ledger.CustomerSince();
       break;
     case kRemove:
       customer.ledger.Remove(entry.fact);
       customer.since = customer.ledger.CustomerSince();
       break;
     case kReset:
-      customer = {.id = std::move(customer.id), .sample_hash = customer.sample_hash};
+      customer = {.id = std::move(customer.id), .sample_hash = customer.sample_hash, .position = customer.position};
       customer.was_erased = tombstones_.ErasedThrough(customer.id.view()) != kNever;
       customer.ledger.Reset(entry.number);
       break;
@@ -232,6 +245,9 @@ void Shard::Perform(const JournalEntry& entry, Customer& customer) {
       break;
     case kKey:
       customer.seen.Insert(entry.key);
+      break;
+    case kKeys:
+      customer.seen.InsertNew(entry.run);
       break;
     case kRow:
       if (!customer.rows) customer.rows = std::make_unique<absl::flat_hash_map<uint64_t, Row>>();

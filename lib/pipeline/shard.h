@@ -33,6 +33,7 @@ class Shard {
     uint64_t sample_hash = 0;
     Timestamp since = kLatestTime;  // ledger.CustomerSince(), kept here so that sampling reads no ledgers
     std::unique_ptr<absl::flat_hash_map<uint64_t, Row>> rows;
+    uint32_t position = 0;
     uint32_t announced = 0;
     bool was_erased = false;  // has a tombstone, and has come back since
     bool dirty = false;       // is listed in `changed`
@@ -79,6 +80,7 @@ class Shard {
   Tombstones tombstones_;
   JournalWriter journal_;
   JournalRecord replayed_;
+  std::vector<SeenEvents::Key> keys_;  // of the customer being restated
   std::vector<uint32_t> changed_;
 };
 

@@ -67,6 +67,7 @@ absl::Status ShardKeeper::ApplyPack(const wire::EventPack& pack, int64_t offset,
   last_events_wall_ = wall;
   state_.set_latest(std::max(state_.latest(), pack.latest()));
   const Shard::Effects effects = shard_.Apply(events_, state_.folded_before());
+  output.events += std::ssize(events_);
   state_.set_applied(state_.applied() + effects.applied);
   state_.set_duplicates(state_.duplicates() + effects.duplicates);
   state_.set_blocked(state_.blocked() + effects.blocked);
@@ -145,11 +146,11 @@ bool ShardKeeper::CheckpointIsDue(Timestamp wall) const {
 }
 
 void ShardKeeper::ContinueCheckpoint(Output& output) {
-  const std::span<Shard::Customer> customers = shard_.customers().positions();
+  CustomerTable<Shard::Customer>& customers = shard_.customers();
   state_changed_ = output.more_work = true;
   if (!checkpoint_) {
     checkpoint_ = {
-        .end = customers.size(), .horizon = Horizon(), .first_message = static_cast<int>(output.messages.size())};
+        .end = customers.positions(), .horizon = Horizon(), .first_message = static_cast<int>(output.messages.size())};
     state_.set_folded_before(std::max(state_.folded_before(), checkpoint_->horizon));
     wire::Journal first;
     first.set_begins_checkpoint(true);

@@ -1,32 +1,36 @@
 #include "pipeline/snapshots.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-
-#include "features/snapshot_row.h"
+#include <numeric>
 
 namespace segue {
 namespace {
 
-// The stored order of a row's values, after `returning`.
-template <typename Row, typename Visit>
-void ForEachValue(Row& row, Visit visit) {
-  for (auto& value : row.before) visit(value);
-  for (auto& value : row.now) visit(value);
-  auto& window = row.window;
-  for (auto* value : {&window.recency_days, &window.orders, &window.spend, &window.refunds, &window.visits,
-                      &window.appointments, &window.no_shows, &window.cancellations}) {
-    visit(*value);
-  }
-}
-
-constexpr int kValuesInRow = 1 + 2 * kFeatureCount + 8;
-constexpr int kRowsInPart = 4000;
+constexpr size_t kRowsInPart = 4000;
 
 // Seven standard deviations above a shard's expected share of the sample.
 size_t Quota(const PipelineOptions& options) {
   const double expected = static_cast<double>(options.sample) / options.shards;
   return std::min<size_t>(options.sample, std::ceil(expected + 7 * std::sqrt(expected) + 10));
+}
+
+// Hashes are spread evenly, so dealing them into buckets leaves next to nothing to sort.
+template <typename T>
+void SortByHash(std::vector<std::pair<uint64_t, T>>& items) {
+  if (items.empty()) return;
+  const int bits = std::bit_width(std::ranges::max_element(items)->first);
+  const int bucket_bits = std::min<int>(bits, std::bit_width(items.size()) + 1);
+  std::vector<uint32_t> starts(size_t{1} << bucket_bits);
+  for (const auto& item : items) ++starts[item.first >> (bits - bucket_bits)];
+  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+  std::vector<std::pair<uint64_t, T>> dealt(items.size());
+  for (const auto& item : items) dealt[starts[item.first >> (bits - bucket_bits)]++] = item;
+  for (auto item = dealt.begin(); item != dealt.end(); ++item) {
+    for (auto at = item; at != dealt.begin() && at->first < at[-1].first; --at) std::iter_swap(at, at - 1);
+  }
+  items.swap(dealt);
 }
 
 }  // namespace
@@ -43,7 +47,8 @@ std::vector<wire::SnapshotPart> SampleShard(const Shard& shard, Timestamp start,
     complete_through = lowest.back().first;
   };
   int64_t customers = 0;
-  for (const Shard::Customer& customer : shard.customers().positions()) {
+  for (uint32_t position = 0; position < shard.customers().positions(); ++position) {
+    const Shard::Customer& customer = shard.customers()[position];
     if (customer.since >= end.cut) continue;
     ++customers;
     if (customer.sample_hash <= complete_through) lowest.emplace_back(customer.sample_hash, &customer);
@@ -51,17 +56,15 @@ std::vector<wire::SnapshotPart> SampleShard(const Shard& shard, Timestamp start,
   }
   keep_quota();
 
-  std::vector<wire::SnapshotPart> parts(1);
+  std::vector<wire::SnapshotPart> parts(lowest.size() / kRowsInPart + 1);
   parts[0].set_customers(customers);
-  parts[0].mutable_values()->Reserve(kValuesInRow * std::min<int>(kRowsInPart, lowest.size()));
   for (size_t i = 0; i < lowest.size(); ++i) {
+    if (i + 8 < lowest.size()) PrefetchObject(lowest[i + 8].second->ledger);
     if (i + 4 < lowest.size()) lowest[i + 4].second->ledger.Prefetch();
-    if (parts.back().hashes_size() == kRowsInPart) parts.emplace_back();
+    std::string& rows = *parts[i / kRowsInPart].mutable_rows();
+    if (rows.empty()) rows.reserve(std::min(kRowsInPart, lowest.size() - i) * sizeof(SnapshotRow));
     const SnapshotRow row = SnapshotRowOf(lowest[i].first, lowest[i].second->ledger, start, end, options.calendar);
-    wire::SnapshotPart& part = parts.back();
-    part.add_hashes(row.customer);
-    part.add_values(row.returning);
-    ForEachValue(row, [&](double value) { part.add_values(static_cast<float>(value)); });
+    rows.append(reinterpret_cast<const char*>(&row), sizeof row);
   }
   for (wire::SnapshotPart& part : parts) {
     part.set_start(start);
@@ -76,24 +79,21 @@ absl::StatusOr<Snapshot> MergeParts(std::span<const wire::SnapshotPart> parts, s
   Snapshot snapshot{.start = parts[0].start(), .end = parts[0].end()};
   const uint64_t complete_through =
       std::ranges::min_element(parts, {}, &wire::SnapshotPart::complete_through)->complete_through();
-  std::vector<std::pair<uint64_t, const float*>> rows;
+  std::vector<std::pair<uint64_t, const char*>> rows;
   for (const wire::SnapshotPart& part : parts) {
-    if (part.values_size() != part.hashes_size() * kValuesInRow) return absl::DataLossError("a snapshot is damaged");
+    if (part.rows().size() % sizeof(SnapshotRow) != 0) return absl::DataLossError("a snapshot is damaged");
     snapshot.customers += part.customers();
-    for (int i = 0; i < part.hashes_size(); ++i) {
-      if (part.hashes(i) <= complete_through)
-        rows.emplace_back(part.hashes(i), part.values().data() + i * kValuesInRow);
+    for (ByteReader bytes(part.rows()); !bytes.done();) {
+      const std::string_view row = bytes.Raw(sizeof(SnapshotRow));
+      const auto hash = ByteReader(row).Fixed<uint64_t>();
+      if (hash <= complete_through) rows.emplace_back(hash, row.data());
     }
   }
-  std::ranges::sort(rows);
+  SortByHash(rows);
   rows.resize(std::min(rows.size(), sample));
   snapshot.rows.reserve(rows.size());
-  for (const auto& [hash, first] : rows) {
-    const float* values = first;
-    SnapshotRow& row = snapshot.rows.emplace_back();
-    row.customer = hash;
-    row.returning = *values++ != 0;
-    ForEachValue(row, [&](double& value) { value = *values++; });
+  for (const auto& [hash, row] : rows) {
+    snapshot.rows.push_back(ByteReader({row, sizeof(SnapshotRow)}).Fixed<SnapshotRow>());
   }
   return snapshot;
 }

@@ -39,7 +39,9 @@ void SourceTime::ObserveNew(Timestamp time, Timestamp wall) {
   Confirm(std::min({time, recent_[0], recent_[1], wall + kPresent}));
   const bool live = IsLive(time, wall) && (since_pause_ == 0 || IsLive(recent_[1], wall));
   if (live || (time <= latest_ + kDay && time <= wall + kPresent)) latest_ = std::max(latest_, time);
-  if (time > highest_[0] && std::ranges::find(highest_, time) == highest_.end()) {
+  if (time > highest_[3]) {
+    highest_ = {highest_[1], highest_[2], highest_[3], time};
+  } else if (time > highest_[0] && std::ranges::find(highest_, time) == highest_.end()) {
     highest_[0] = time;
     for (size_t i = 1; i < highest_.size() && highest_[i] < highest_[i - 1]; ++i)
       std::swap(highest_[i], highest_[i - 1]);

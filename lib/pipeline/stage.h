@@ -23,6 +23,7 @@ struct Output {
 
   std::vector<Message> messages;
   std::vector<Trim> trims;
+  int64_t events = 0;      // folded, duplicates included
   bool can_wait = false;   // the stage's state is not all in `messages` yet: commit nothing this time
   bool more_work = false;  // call again without waiting for input
 };

@@ -48,6 +48,7 @@ absl::StatusOr<Worker::Progress> Worker::TryStep(Duration timeout) {
   }
   RETURN_IF_ERROR(stage_->Flush(wall, output));
 
+  progress.events = output.events;
   more_work_ = output.more_work;
   uncommitted_ |= progress.records > 0;
   progress.committed = !output.messages.empty() || (uncommitted_ && !output.can_wait);

@@ -21,6 +21,7 @@ class Worker {
   };
   struct Progress {
     size_t records = 0;
+    int64_t events = 0;
     bool committed = false;
     std::chrono::steady_clock::time_point began;  // when the poll returned
     bool busy = false;                            // another step would have something to do at once

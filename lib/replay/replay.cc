@@ -12,7 +12,7 @@
 
 namespace segue {
 
-constexpr size_t kPacksInRound = 3;
+constexpr size_t kPacksInRound = 12;
 
 Replay::Replay(PipelineOptions options) : options_(std::move(options)), log_(OpenMemoryLog()) {}
 
@@ -106,7 +106,9 @@ void Replay::ListCustomers() {
     const auto* fold = dynamic_cast<const Fold*>(worker->stage());
     if (!fold) continue;
     for (const auto& [index, keeper] : fold->shards()) {
-      for (const Shard::Customer& customer : keeper->shard().customers().positions()) {
+      const CustomerTable<Shard::Customer>& customers = keeper->shard().customers();
+      for (uint32_t position = 0; position < customers.positions(); ++position) {
+        const Shard::Customer& customer = customers[position];
         if (customer.ledger.empty()) continue;
         const std::string_view id = customer.id.view();
         auto& key = keyed.emplace_back(std::array<uint64_t, 2>{}, Customer{id, &customer.ledger}).first;

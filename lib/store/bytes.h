@@ -8,17 +8,18 @@
 #include <string_view>
 #include <utility>
 
+#include "base/short_text.h"
+
 // Cursors for the packed formats. Protobuf's coded streams cost several times more for each small field.
 namespace segue {
 
 static_assert(std::endian::native == std::endian::little, "the stored formats are little-endian");
 
+// Writes into room that was made before.
 class ByteWriter {
  public:
-  // Every write must be covered by an earlier call.
-  void Reserve(size_t more) {
-    if (size_ + more > bytes_.size()) bytes_.resize(std::max(size_ + more + 256, 2 * size_));
-  }
+  explicit ByteWriter(char* at) : at_(at) {}
+
   template <typename T>
   void Fixed(const T& value) {
     Raw(&value, sizeof value);
@@ -31,12 +32,28 @@ class ByteWriter {
   // At most 255 bytes.
   void ShortText(std::string_view text) {
     Fixed(static_cast<uint8_t>(text.size()));
-    Raw(text.data(), text.size());
+    CopyShort(text, at_);
+    at_ += text.size();
   }
   void Raw(const void* data, size_t size) {
-    std::memcpy(bytes_.data() + size_, data, size);
-    size_ += size;
+    std::memcpy(at_, data, size);
+    at_ += size;
   }
+
+  char* at() const { return at_; }
+
+ private:
+  char* at_;
+};
+
+class ByteBuffer {
+ public:
+  // Makes room for `most` bytes at the end. What is written there counts once it is kept.
+  ByteWriter Open(size_t most) {
+    if (size_ + most > bytes_.size()) bytes_.resize(std::max(size_ + most + 256, 2 * size_));
+    return ByteWriter(bytes_.data() + size_);
+  }
+  void Keep(ByteWriter written) { size_ = written.at() - bytes_.data(); }
 
   std::string_view view() const { return {bytes_.data(), size_}; }
   size_t size() const { return size_; }
@@ -50,21 +67,13 @@ class ByteWriter {
 // Reading past the end yields zeros and clears ok().
 class ByteReader {
  public:
-  explicit ByteReader(std::string_view bytes) : bytes_(bytes) {}
+  explicit ByteReader(std::string_view bytes) : at_(bytes.data()), end_(at_ + bytes.size()) {}
 
-  std::string_view Raw(size_t size) {
-    if (size > bytes_.size()) {
-      Fail();
-      return {};
-    }
-    const std::string_view taken = bytes_.substr(0, size);
-    bytes_.remove_prefix(size);
-    return taken;
-  }
+  std::string_view Raw(size_t size) { return Has(size) ? std::string_view(std::exchange(at_, at_ + size), size) : ""; }
   template <typename T>
   T Fixed() {
     T value{};
-    if (const std::string_view raw = Raw(sizeof value); !raw.empty()) std::memcpy(&value, &raw[0], sizeof value);
+    if (Has(sizeof value)) std::memcpy(&value, std::exchange(at_, at_ + sizeof value), sizeof value);
     return value;
   }
   uint64_t Varint() {
@@ -84,13 +93,22 @@ class ByteReader {
 
   void Fail() {
     ok_ = false;
-    bytes_ = {};
+    at_ = end_;
   }
   bool ok() const { return ok_; }
-  bool done() const { return bytes_.empty(); }
+  bool done() const { return at_ == end_; }
+  const char* at() const { return at_; }
 
  private:
-  std::string_view bytes_;
+  bool Has(size_t size) {
+    if (size <= static_cast<size_t>(end_ - at_)) [[likely]]
+      return true;
+    Fail();
+    return false;
+  }
+
+  const char* at_;
+  const char* end_;
   bool ok_ = true;
 };
 

@@ -10,30 +10,32 @@ bool InRange(Timestamp time) { return time >= kEarliestTime && time < kLatestTim
 }  // namespace
 
 void EventPacker::Add(const Event& event) {
-  bytes_.Reserve(kMaxCustomerIdBytes + 96);
+  ByteWriter bytes = bytes_.Open(kMaxCustomerIdBytes + 96);
   const bool plain = event.kind == EventKind::kPurchase && event.scheduled_at == kNever &&
                      event.duration_minutes == 0 && event.revision == 0;
-  const uint8_t flags = (event.customer_id != bytes_.view().substr(customer_at_, customer_size_) ? kCustomer : 0) |
-                        (event.time != time_ ? kTime : 0) | (event.order != order_ ? kOrder : 0) |
-                        (event.id ? kId : 0) | (event.category ? kCategory : 0) | (event.occurrence ? kOccurrence : 0) |
-                        (plain ? 0 : kRest);
-  bytes_.Fixed(flags);
+  const uint8_t flags =
+      (SameShort(event.customer_id, {bytes_.view().data() + customer_at_, customer_size_}) ? 0 : kCustomer) |
+      (event.time != time_ ? kTime : 0) | (event.order != order_ ? kOrder : 0) | (event.id ? kId : 0) |
+      (event.category ? kCategory : 0) | (event.occurrence ? kOccurrence : 0) | (plain ? 0 : kRest);
+  bytes.Fixed(flags);
   if (flags & kCustomer) {
-    customer_at_ = bytes_.size() + 1;
+    customer_at_ = bytes_.size() + 2;
     customer_size_ = event.customer_id.size();
-    bytes_.ShortText(event.customer_id);
+    bytes.ShortText(event.customer_id);
   }
-  if (flags & kTime) bytes_.Signed(event.time - std::exchange(time_, event.time));
-  if (flags & kOrder) bytes_.Fixed(order_ = event.order);
-  if (flags & kId) bytes_.Fixed(event.id);
-  if (flags & kCategory) bytes_.Fixed(event.category);
-  if (flags & kOccurrence) bytes_.Varint(event.occurrence);
-  bytes_.Varint(event.amount);
-  if (plain) return;
-  bytes_.Fixed(event.kind);
-  bytes_.Varint(event.scheduled_at == kNever ? 0 : event.scheduled_at - kEarliestTime + 1);
-  bytes_.Varint(event.duration_minutes);
-  bytes_.Varint(event.revision);
+  if (flags & kTime) bytes.Signed(event.time - std::exchange(time_, event.time));
+  if (flags & kOrder) bytes.Fixed(order_ = event.order);
+  if (flags & kId) bytes.Fixed(event.id);
+  if (flags & kCategory) bytes.Fixed(event.category);
+  if (flags & kOccurrence) bytes.Varint(event.occurrence);
+  bytes.Varint(event.amount);
+  if (!plain) {
+    bytes.Fixed(event.kind);
+    bytes.Varint(event.scheduled_at == kNever ? 0 : event.scheduled_at - kEarliestTime + 1);
+    bytes.Varint(event.duration_minutes);
+    bytes.Varint(event.revision);
+  }
+  bytes_.Keep(bytes);
 }
 
 std::string EventPacker::Take() {
@@ -46,13 +48,18 @@ std::string EventPacker::Take() {
 absl::Status UnpackEvents(std::string_view packed, std::vector<Event>& events) {
   events.clear();
   ByteReader bytes(packed);
-  Event shared;
+  std::string_view customer_id;
+  Timestamp time = 0;
+  uint64_t order = 0;
   while (!bytes.done()) {
     const auto flags = bytes.Fixed<uint8_t>();
-    if (flags & kCustomer) shared.customer_id = bytes.ShortText();
-    if (flags & kTime) shared.time = static_cast<Timestamp>(static_cast<uint64_t>(shared.time) + bytes.Signed());
-    if (flags & kOrder) shared.order = bytes.Fixed<uint64_t>();
-    Event& event = events.emplace_back(shared);
+    if (flags & kCustomer) customer_id = bytes.ShortText();
+    if (flags & kTime) time = static_cast<Timestamp>(static_cast<uint64_t>(time) + bytes.Signed());
+    if (flags & kOrder) order = bytes.Fixed<uint64_t>();
+    Event& event = events.emplace_back();
+    event.customer_id = customer_id;
+    event.time = time;
+    event.order = order;
     if (flags & kId) event.id = bytes.Fixed<uint64_t>();
     if (flags & kCategory) event.category = bytes.Fixed<uint32_t>();
     if (flags & kOccurrence) event.occurrence = bytes.Varint();

@@ -17,14 +17,15 @@ class EventPacker {
  public:
   void Add(const Event& event);
   bool empty() const { return bytes_.size() == 0; }
-  // True once the pack should be taken, to stay within a record's limit.
+  // True once the pack should be taken.
   bool full() const { return bytes_.size() >= kFullBytes; }
   std::string Take();
 
  private:
-  static constexpr size_t kFullBytes = 500'000;
+  // Unpacked, this many still fit a core's own cache.
+  static constexpr size_t kFullBytes = 100'000;
 
-  ByteWriter bytes_;
+  ByteBuffer bytes_;
   size_t customer_at_ = 0;
   size_t customer_size_ = 0;
   Timestamp time_ = 0;

@@ -13,31 +13,29 @@ std::vector<std::string> JournalWriter::Take() {
   return std::exchange(records_, {});
 }
 
-absl::Status JournalRecord::Read(std::string_view operations, bool ledgers_only) {
+absl::Status JournalRecord::Read(std::string_view operations) {
+  using enum Operation;
   groups_.clear();
-  entries_.clear();
   tombstones_.clear();
   ByteReader bytes(operations);
+  Group* group = nullptr;
   while (!bytes.done()) {
-    JournalEntry entry{.operation = bytes.Fixed<Operation>()};
-    if (entry.operation == Operation::kSelect) {
-      const auto at = static_cast<uint32_t>(entries_.size());
-      groups_.push_back({CustomerKey(bytes.ShortText()), at, at});
-      if (groups_.back().customer.id.empty()) bytes.Fail();
-      continue;
-    }
-    if (entry.operation > Operation::kTombstone || (groups_.empty() && entry.operation != Operation::kTombstone)) {
+    const auto operation = bytes.Fixed<Operation>();
+    if (operation == kSelect) {
+      const std::string_view id = bytes.ShortText();
+      group = &groups_.emplace_back();
+      group->customer = CustomerKey(id);
+      group->entries = {bytes.at(), 0};
+      if (id.empty()) bytes.Fail();
+    } else if (operation == kTombstone) {
+      tombstones_.push_back(journal_fields::Read(operation, bytes));
+    } else if (operation > kKeys || !group) {
       bytes.Fail();
-      break;
-    }
-    if (journal_fields::HasKey(entry.operation)) entry.key = bytes.Fixed<uint64_t>();
-    if (journal_fields::HasNumber(entry.operation)) entry.number = bytes.Signed();
-    if (journal_fields::HasFact(entry.operation)) entry.fact = bytes.Fixed<Fact>();
-    if (entry.operation == Operation::kTombstone) {
-      tombstones_.push_back(entry);
-    } else if (!ledgers_only || entry.operation < Operation::kKey) {
-      entries_.push_back(entry);
-      ++groups_.back().end;
+    } else {
+      const size_t run = journal_fields::Read(operation, bytes).run.size();
+      if (run > 0 && run % (operation == kFacts ? sizeof(Fact) : sizeof(uint64_t)) != 0) bytes.Fail();
+      group->entries = {group->entries.data(), bytes.at()};
+      group->operations |= 1U << static_cast<int>(operation);
     }
   }
   return bytes.ok() ? absl::OkStatus() : absl::DataLossError("a record of the ledgers topic is damaged");

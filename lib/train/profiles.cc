@@ -34,7 +34,7 @@ struct Group {
     }
   }
 
-  void AddOutcome(const Activity& window) {
+  void AddOutcome(const BasicActivity<float>& window) {
     ++followed;
     returned += window.visits > 0;
     spend += window.spend;

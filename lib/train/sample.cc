@@ -13,7 +13,8 @@ std::vector<Features> FeaturesNow(const Snapshot& snapshot, size_t limit, bool w
   std::vector<Features> customers;
   customers.reserve(FirstRows(snapshot, limit).size());
   for (const SnapshotRow& row : FirstRows(snapshot, limit)) {
-    customers.push_back(window_local ? WindowFeatures(row.window, Days(snapshot.end - snapshot.start)) : row.now);
+    customers.push_back(window_local ? WindowFeatures(row.window.As<double>(), Days(snapshot.end - snapshot.start))
+                                     : Features(row.now));
   }
   return customers;
 }
@@ -54,10 +55,10 @@ std::optional<float> OutcomeOf(const SnapshotRow& row, Outcome outcome) {
   if (!row.returning) return std::nullopt;
   if (outcome == Outcome::kNoShows) {
     if (row.window.appointments == 0) return std::nullopt;
-    return static_cast<float>(row.window.no_shows / row.window.appointments);
+    return row.window.no_shows / row.window.appointments;
   }
-  const double amount = outcome == Outcome::kVisits ? row.window.visits : row.window.spend;
-  return amount > 0 ? std::log(1 + static_cast<float>(amount)) : 0;
+  const float amount = outcome == Outcome::kVisits ? row.window.visits : row.window.spend;
+  return amount > 0 ? std::log(1 + amount) : 0;
 }
 
 }  // namespace segue

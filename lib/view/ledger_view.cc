@@ -113,13 +113,13 @@ void LedgerView::ForEach(Visit visit) const {
   for (const auto& shard : shards_) {
     for (size_t first = 0;; first += kBlock) {
       const std::shared_lock lock(shard->mutex);
-      const std::span<const Customer> all = shard->customers.positions();
-      if (first >= all.size()) break;
-      for (size_t i = first; i < std::min(first + kBlock, all.size()); ++i) {
+      const CustomerTable<Customer>& all = shard->customers;
+      if (first >= all.positions()) break;
+      for (size_t i = first; i < std::min<size_t>(first + kBlock, all.positions()); ++i) {
         // A visitor that has just had to work out an answer is likely to read the next ledgers too.
         const uint64_t kept = KeptAnswer(all[i]);
         if (!all[i].id.view().empty()) visit(all[i]);
-        if (KeptAnswer(all[i]) != kept && i + kLookAhead < all.size()) all[i + kLookAhead].ledger.Prefetch();
+        if (KeptAnswer(all[i]) != kept && i + kLookAhead < all.positions()) all[i + kLookAhead].ledger.Prefetch();
       }
     }
   }
@@ -141,7 +141,7 @@ int64_t LedgerView::size() const {
 }
 
 absl::Status LedgerView::Apply(int index, std::string_view operations, std::vector<std::string>& erased) {
-  RETURN_IF_ERROR(record_.Read(operations, true));
+  RETURN_IF_ERROR(record_.Read(operations));
   Shard& shard = *shards_[index];
   if (!record_.tombstones().empty()) {
     const std::unique_lock lock(shard.mutex);
@@ -154,12 +154,15 @@ absl::Status LedgerView::Apply(int index, std::string_view operations, std::vect
     const auto block = groups.subspan(first, std::min(kBlock, groups.size() - first));
     for (const auto& group : block) shard.customers.PrefetchIndex(group.customer);
     for (const auto& group : block) shard.customers.PrefetchCustomer(group.customer);
-    for (const auto& group : block) {
-      if (group.begin == group.end || record_.EntriesOf(group)[0].operation == Operation::kAnnounce) continue;
-      if (const Customer* customer = shard.customers.Find(group.customer)) customer->ledger.Prefetch();
+    Customer* found[kBlock];
+    for (size_t i = 0; i < block.size(); ++i) {
+      found[i] = shard.customers.Find(block[i].customer);
+      if (found[i] && block[i].Has(Operation::kAdd)) found[i]->ledger.Prefetch();
     }
     const std::unique_lock lock(shard.mutex);
-    for (const auto& group : block) ApplyGroup(shard, group, erased);
+    for (size_t i = 0; i < block.size(); ++i) {
+      ApplyGroup(shard, block[i], shard.customers.FindAgain(block[i].customer, found[i]), erased);
+    }
   }
   if (!late_.empty()) {
     const std::unique_lock lock(shard.mutex);
@@ -172,27 +175,26 @@ void LedgerView::AddLateFacts(Shard& shard) {
   late_.Flush(shard.customers, [](Customer& customer) { customer.kept_answer = 0; });
 }
 
-void LedgerView::ApplyGroup(Shard& shard, const JournalRecord::Group& group, std::vector<std::string>& erased) {
-  if (group.begin == group.end) return;
-  Customer* customer = shard.customers.Find(group.customer);
-  if (!customer) customer = &shard.customers.Insert(group.customer);
-  for (const JournalEntry& entry : record_.EntriesOf(group)) {
-    if (entry.operation == Operation::kAnnounce) {
+void LedgerView::ApplyGroup(Shard& shard, const JournalRecord::Group& group, Customer* customer,
+                            std::vector<std::string>& erased) {
+  using enum Operation;
+  group.ForEachEntry([&](const JournalEntry& entry) {
+    if (entry.operation >= kKey && entry.operation != kFacts) return;  // only the consumer needs these
+    if (!customer) customer = &shard.customers.Insert(group.customer);
+    if (entry.operation == kAnnounce) {
       customer->announced = entry.number;
-      continue;
+      return;
     }
     customer->kept_answer = 0;
-    if (entry.operation == Operation::kAdd) {
-      late_.Add(shard.customers, *customer, entry.fact);
-      continue;
-    }
+    if (entry.operation == kAdd) return late_.Add(*customer, entry.fact);
     AddLateFacts(shard);
-    if (entry.operation == Operation::kRemove) customer->ledger.Remove(entry.fact);
-    if (entry.operation == Operation::kReset) customer->ledger.Reset(entry.number);
-    if (entry.operation != Operation::kErase) continue;
+    if (entry.operation == kFacts) customer->ledger.Append(entry.run);
+    if (entry.operation == kRemove) customer->ledger.Remove(entry.fact);
+    if (entry.operation == kReset) customer->ledger.Reset(entry.number);
+    if (entry.operation != kErase) return;
     erased.emplace_back(group.customer.id);
     shard.customers.Erase(*customer);
-  }
+  });
 }
 
 void LedgerView::Adopt(LedgerView& other) {

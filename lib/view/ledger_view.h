@@ -41,6 +41,7 @@ class LedgerView {
     Ledger ledger;
     mutable uint64_t kept_answer = 0;  // epoch (24 bits), RFM label (8), segment (32)
     SegmentId announced = kNoSegment;
+    uint32_t position = 0;
   };
   struct Answer {
     bool found = false;
@@ -82,7 +83,8 @@ class LedgerView {
   };
 
   const Shard& ShardOf(const CustomerKey& key) const { return *shards_[key.Shard(static_cast<int>(shards_.size()))]; }
-  void ApplyGroup(Shard& shard, const JournalRecord::Group& group, std::vector<std::string>& erased);
+  void ApplyGroup(Shard& shard, const JournalRecord::Group& group, Customer* customer,
+                  std::vector<std::string>& erased);
   void AddLateFacts(Shard& shard);
 
   const Calendar calendar_;

@@ -15,13 +15,15 @@ class Node::StageRunner {
   StageRunner(const StageMaker& stage, Log& log, Lifetime& lifetime, Metrics& metrics)
       : worker_(log, stage.make, {.stopping = [&lifetime] { return lifetime.stopping(); }}),
         loop_(stage.name, lifetime, metrics, [this] { return Step(); }) {
-    metrics.Add([this, labels = MetricSink::Labels{{"stage", stage.name}}](MetricSink& sink) {
-      sink.Counter("stage_records_total", "Records that the stage has read.", records_, labels);
-      sink.Gauge("stage_partitions", "Input partitions that the stage holds; 0 while it stands by.", partitions_,
-                 labels);
-      sink.Histogram("stage_commit_duration_seconds", "Time from reading records to having committed their effects.",
-                     commits_, labels);
-    });
+    metrics.Add(
+        [this, folds = stage.name == "fold", labels = MetricSink::Labels{{"stage", stage.name}}](MetricSink& sink) {
+          sink.Counter("stage_records_total", "Records that the stage has read.", records_, labels);
+          if (folds) sink.Counter("folded_events_total", "Events that this process has folded and committed.", events_);
+          sink.Gauge("stage_partitions", "Input partitions that the stage holds; 0 while it stands by.", partitions_,
+                     labels);
+          sink.Histogram("stage_commit_duration_seconds",
+                         "Time from reading records to having committed their effects.", commits_, labels);
+        });
   }
 
   absl::Status Health() const { return loop_.Health(); }
@@ -32,12 +34,14 @@ class Node::StageRunner {
     partitions_ = worker_.partitions();
     RETURN_IF_ERROR(progress.status());
     records_ += progress->records;
+    events_ += progress->events;
     if (progress->committed) commits_.Observe(std::chrono::steady_clock::now() - progress->began);
     return absl::OkStatus();
   }
 
   Worker worker_;
   std::atomic<size_t> records_ = 0;
+  std::atomic<int64_t> events_ = 0;
   std::atomic<size_t> partitions_ = 0;
   LatencyHistogram commits_;
   Loop loop_;

@@ -70,8 +70,8 @@ absl::Status AnswerBatch(const ScorerContext& context, const grpc::ByteBuffer& r
   std::vector<LedgerView::Answer> answers(ids.size());
   context.view.ledgers().Lookup(view_ids, *moment, answers);
 
-  thread_local ByteWriter out;
-  out.Clear();
+  thread_local ByteBuffer results;
+  results.Clear();
   absl::flat_hash_map<uint64_t, std::string> descriptions;
   for (size_t i = 0; i < ids.size(); ++i) {
     const LedgerView::Answer& answer = answers[i];
@@ -82,7 +82,7 @@ absl::Status AnswerBatch(const ScorerContext& context, const grpc::ByteBuffer& r
       Describe(answer, *moment, result);
       description = result.SerializeAsString();
     }
-    out.Reserve(ids[i].size() + description.size() + 16);
+    ByteWriter out = results.Open(ids[i].size() + description.size() + 16);
     out.Fixed(kFirstFieldTag);
     out.Varint(1 + google::protobuf::io::CodedOutputStream::VarintSize32(ids[i].size()) + ids[i].size() +
                description.size());
@@ -90,10 +90,11 @@ absl::Status AnswerBatch(const ScorerContext& context, const grpc::ByteBuffer& r
     out.Varint(ids[i].size());
     out.Raw(ids[i].data(), ids[i].size());
     out.Raw(description.data(), description.size());
+    results.Keep(out);
   }
   v1::BatchGetSegmentsResponse rest;
   Stamp(context, *moment, rest);
-  const grpc::Slice slices[] = {{out.view().data(), out.size()}, grpc::Slice(rest.SerializeAsString())};
+  const grpc::Slice slices[] = {{results.view().data(), results.size()}, grpc::Slice(rest.SerializeAsString())};
   response = grpc::ByteBuffer(slices, 2);
   return absl::OkStatus();
 }

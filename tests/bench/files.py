@@ -1,9 +1,8 @@
 """From a file to segments.csv: `segue segment` beside pandas, Polars and DuckDB, each with scikit-learn.
 
 Each peer is a script in a process of its own, which writes the same purchase features and a segment for each customer.
-It runs in two forms. "Gated" does the work that Segue does: at each 30-day window it computes a sample's features, fits
-a candidate and compares it with the incumbent. "One fit" clusters only once, at the end. Times are given with and
-without Python's start and imports.
+It runs in the three forms of harness/peer_models.py, from Segue's own steps down to a single fit. Times are given with
+and without Python's start and imports.
 """
 
 import argparse
@@ -16,12 +15,10 @@ import time
 from pathlib import Path
 
 import numpy as np
+from harness.peer_models import FEATURES, FORMS
 from tools.paths import BINARY
 
 DAY = 86_400
-SAMPLE = 20_000  # as many customers as Segue fits on
-RFM = ["recency_days", "frequency", "monetary"]
-CHECKED = [*RFM, "tenure_days", "avg_spending", "freq_30d", "freq_90d", "spend_30d", "spend_90d", "refund_rate"]
 
 
 def generate(path, rows, shuffled):
@@ -45,56 +42,7 @@ def generate(path, rows, shuffled):
     pl.DataFrame(columns).write_csv(path, datetime_format="%Y-%m-%d %H:%M:%S")
 
 
-def scaled(rfm, like=None):
-    points, like = (np.log1p(np.maximum(np.nan_to_num(values), 0)) for values in (rfm, rfm if like is None else like))
-    return (points - like.mean(0)) / like.std(0)
-
-
-def silhouette(model, points):
-    from sklearn.metrics import silhouette_score
-
-    labels = model.predict(points[:2000])
-    return silhouette_score(points[:2000], labels) if len(set(labels)) > 1 else -1
-
-
-def fit(points, choices=range(3, 9)):
-    from sklearn.cluster import MiniBatchKMeans
-
-    models = [MiniBatchKMeans(k, random_state=1).fit(points) for k in choices]
-    return max(models, key=lambda model: silhouette(model, points)) if len(models) > 1 else models[0]
-
-
-def windows(customer, age, net, spend):
-    """The recency, frequency and monetary value of the sample at each window's close, from its orders."""
-    by_time = np.argsort(-age)
-    ids, customer = np.unique(customer[by_time], return_inverse=True)
-    age, net, bought = age[by_time], net[by_time], spend[by_time] > 0
-    totals, start = np.zeros((len(ids), 3)), 0
-    for close in np.arange(age[0] - 30, 0, -30):
-        end = np.searchsorted(-age, -close)
-        who, buyers = customer[start:end], bought[start:end]
-        totals[who[buyers], 0] = age[start:end][buyers]
-        totals[:, 1] += np.bincount(who, buyers, len(ids))
-        totals[:, 2] += np.bincount(who, net[start:end], len(ids))
-        start = end
-        yield np.random.default_rng(1).permutation(totals[totals[:, 1] > 0] - [close, 0, 0])
-
-
-def cluster(rfm, sample_orders):
-    """`sample_orders` gives the arguments of `windows` for one customer in n, or is None for one fit."""
-    if not sample_orders:
-        sample = np.random.default_rng(1).permutation(rfm)[:SAMPLE]
-        return fit(scaled(sample)).predict(scaled(rfm, sample))
-    incumbent = candidate = None
-    for sample in windows(*sample_orders(len(rfm) // SAMPLE + 1)):
-        if candidate:
-            incumbent = max(incumbent, candidate, key=lambda pair: silhouette(pair[0], scaled(sample, pair[1])))
-        candidate = fit(scaled(sample), [incumbent[0].n_clusters] if incumbent else range(3, 9)), sample
-        incumbent = incumbent or candidate
-    return incumbent[0].predict(scaled(rfm, incumbent[1]))
-
-
-def with_pandas(path, out, gated):
+def with_pandas(path, out, form):
     import pandas as pd
 
     rows = pd.read_csv(path, usecols=lambda name: name != "StockCode", parse_dates=["InvoiceDate"])
@@ -115,11 +63,11 @@ def with_pandas(path, out, gated):
     def sample_orders(n):
         return orders[orders.CustomerID % n == 0][["CustomerID", "age", "monetary", "spend"]].to_numpy().T
 
-    segments = cluster(table[RFM].to_numpy(), gated and sample_orders)
-    table[CHECKED].assign(segment_id=segments).to_csv(out, index_label="customer_id")
+    segments = form(table, sample_orders)
+    table[FEATURES].assign(segment_id=segments).to_csv(out, index_label="customer_id")
 
 
-def with_polars(path, out, gated):
+def with_polars(path, out, form):
     import polars as pl
 
     date, age, spend = pl.col("InvoiceDate"), pl.col("age"), pl.col("spend")
@@ -142,10 +90,10 @@ def with_polars(path, out, gated):
     def sample_orders(n):
         return orders.filter(pl.col("CustomerID") % n == 0)["CustomerID", "age", "net", "spend"].to_numpy().T
 
-    table.with_columns(segment_id=cluster(table[RFM].to_numpy(), gated and sample_orders)).write_csv(out)
+    table.with_columns(segment_id=form(table, sample_orders)).write_csv(out)
 
 
-def with_duckdb(path, out, gated):
+def with_duckdb(path, out, form):
     import duckdb
 
     recent = ", ".join(
@@ -167,9 +115,9 @@ def with_duckdb(path, out, gated):
     def sample_orders(n):
         return duckdb.sql(f"FROM orders WHERE CustomerID % {n} = 0").fetchnumpy().values()
 
-    columns = duckdb.sql(f"SELECT {', '.join(RFM)} FROM features").fetchnumpy().values()
-    rfm = np.column_stack([np.ma.filled(column, 0) for column in columns])
-    duckdb.register("segments", {"segment_id": cluster(rfm, gated and sample_orders)})
+    columns = duckdb.sql(f"SELECT {', '.join(FEATURES)} FROM features").fetchnumpy()
+    table = {name: np.ma.filled(column, 0) for name, column in columns.items()}
+    duckdb.register("segments", {"segment_id": form(table, sample_orders)})
     duckdb.sql(f"COPY (FROM features POSITIONAL JOIN segments) TO '{out}'")
 
 
@@ -177,10 +125,9 @@ PEERS = {"pandas": with_pandas, "polars": with_polars, "duckdb": with_duckdb}
 
 
 def run_peer(name, form, path, out):
-    for module in (name, "sklearn.cluster", "sklearn.metrics"):
-        __import__(module)
+    __import__(name)
     start = time.perf_counter()
-    PEERS[name](path, out, form == "gated")
+    PEERS[name](path, out, FORMS[form])
     print(time.perf_counter() - start)
 
 
@@ -208,7 +155,7 @@ def check_equal(ours, theirs):
     tables = [pl.read_csv(path, infer_schema_length=None).sort("customer_id") for path in (ours, theirs)]
     assert tables[0]["customer_id"].equals(tables[1]["customer_id"])
     buyers = tables[0]["frequency"] > 0
-    for name in CHECKED:
+    for name in FEATURES:
         np.testing.assert_allclose(
             *(table.filter(buyers)[name].cast(pl.Float64) for table in tables), 1e-4, 0.006, err_msg=name
         )
@@ -245,10 +192,10 @@ def main():
     print("| rows | program | seconds | against Segue | without imports | against Segue | CPU seconds | peak MB |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        compare(Path(folder), 10**6, False, itertools.product(PEERS, ["gated", "one fit"]), 1 if args.quick else 2)
+        compare(Path(folder), 10**6, False, itertools.product(PEERS, FORMS), 1 if args.quick else 2)
         if not args.quick:
-            compare(Path(folder), 10**6, True, [("polars", "gated")], 1)
-            compare(Path(folder), 10**7, False, [("polars", "gated")], 1)
+            compare(Path(folder), 10**6, True, [("polars", "same work")], 1)
+            compare(Path(folder), 10**7, False, [("polars", "same work"), ("polars", "one fit")], 1)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,14 @@
 """Times Kafka to features, exactly once, beside a Kafka Streams application on the same broker and cores.
 
-Both work off the same backlog of unkeyed records, of which 1% are sent twice. Segue's time is that of all of
-`segue up`, from starting the process until its scorer shows the last event, and includes making topics. The peer's
-runs from when it has joined its group until it has handled the last event, in a warm JVM, with its fastest store.
-A row is printed only once every customer's features agree.
+Both work off the same backlog of unkeyed records, of which 1% are sent twice, and are timed from when they have joined
+their groups. `segue consumer` runs until it has committed the last event. The peer runs until it has handled it, in a
+warm JVM, with its fastest store. A row is printed only once every customer's features agree. The last columns are for
+all of `segue up`, which also trains, announces changes and serves, from starting the process.
 """
 
 import argparse
 import time
+import uuid
 
 import numpy as np
 import pandas as pd
@@ -45,14 +46,35 @@ def backlog(kafka, folder, shop):
     return settings, send("produce", records, to=kafka.address, topic=settings["input.topics"]).calls
 
 
-def run_segue(kafka, settings, events):
+def own_prefix(settings):
+    return settings | {"topic_prefix": f"t{uuid.uuid4().hex[:8]}"}
+
+
+def run_consumer(kafka, settings, events):
+    """Starts the clock at the last look that found it without its input."""
+    with Process("consumer", kafka.address, settings) as consumer:
+        start = (time.perf_counter(), 0)
+        while True:
+            now, metrics = (time.perf_counter(), cpu_seconds(consumer.pid)), consumer.metrics()
+            if metrics["segue_folded_events_total"] >= events:
+                return time.perf_counter() - start[0], cpu_seconds(consumer.pid) - start[1]
+            if metrics['segue_stage_partitions{stage="route"}'] == 0:
+                start = now
+            time.sleep(0.02)
+
+
+def served_features(kafka, settings, events):
+    with Process("up", kafka.address, settings) as segue:
+        segue.settle(events)
+        return segue.export()
+
+
+def run_up(kafka, settings, events):
     start = time.perf_counter()
     with Process("up", kafka.address, settings) as segue:
         while handled(segue) < events:
             time.sleep(0.02)
-        seconds, cpu = time.perf_counter() - start, cpu_seconds(segue.pid)
-        segue.settle()
-        return seconds, cpu, segue.export()
+        return time.perf_counter() - start, cpu_seconds(segue.pid)
 
 
 def run_peer(peer, topic, events, expected, stores):
@@ -77,7 +99,8 @@ def main():
         for form in ("json", "protobuf"):  # warms the broker and the peer
             settings, events = backlog(kafka, folder, {"customers": 50_000, "orders": 20, "format": form})
             peer.run(settings["input.topics"], args.stores[0], events, 0, limit=20)
-        run_segue(kafka, settings, events)
+            for _ in range(3):
+                run_consumer(kafka, own_prefix(settings), events)
         table(
             "input",
             "events",
@@ -88,17 +111,22 @@ def main():
             "Streams",
             "ratio",
             "its best store",
+            "`segue up`, events/s",
+            "per CPU-second",
         )
         store = None
         for name, shop in CASES.items():
             if args.only not in name or not (shop or DATA.is_dir()):
                 continue
             settings, events = backlog(kafka, folder, shop)
-            seconds, cpu, features = run_segue(kafka, settings, events)
+            up_seconds, up_cpu = run_up(kafka, own_prefix(settings), events)
+            seconds, cpu = run_consumer(kafka, settings, events)
+            features = served_features(kafka, settings, events)
             stores = args.stores if name in RACES or not store else [store]
             peer_seconds, peer_cpu, store = run_peer(peer, settings["input.topics"], events, features, stores)
             speed = events / seconds, events / peer_seconds, f"{peer_seconds / seconds:.1f}x"
-            row(name, events, *speed, events / cpu, events / peer_cpu, f"{peer_cpu / cpu:.1f}x", store)
+            thrift = events / cpu, events / peer_cpu, f"{peer_cpu / cpu:.1f}x"
+            row(name, events, *speed, *thrift, store, events / up_seconds, events / up_cpu)
 
 
 if __name__ == "__main__":

@@ -87,8 +87,9 @@ TEST(DeepAlgorithms, OnPureNoiseTheModelSaysThatThereAreNoGroups) {
   for (int window = 0; window < 3; ++window) {
     Snapshot snapshot{window * Shop::kWindow, (window + 1) * Shop::kWindow, 1500};
     for (uint64_t customer = 0; customer < 1500; ++customer) {
-      const Features before = window > 0 ? history.back()->rows[customer].now : Features();
-      snapshot.rows.push_back({customer, window > 0, before, {.orders = 1, .spend = noise()[0], .visits = 1}, noise()});
+      const auto before = window > 0 ? history.back()->rows[customer].now : SampledFeatures();
+      snapshot.rows.push_back(
+          {customer, window > 0, before, Activity{.orders = 1, .spend = noise()[0], .visits = 1}.As<float>(), noise()});
     }
     history.push_back(std::make_shared<Snapshot>(std::move(snapshot)));
     const v1::Verdict verdict = manager.Close(history);
@@ -148,7 +149,7 @@ TEST(Explanations, RulesReadAsPhrases) {
   Snapshot snapshot;
   Labels clusters;
   for (int i = 0; i < 600; ++i) {
-    Features& features = snapshot.rows.emplace_back().now;
+    SampledFeatures& features = snapshot.rows.emplace_back().now;
     features[kFrequency] = i % 6;
     features[kRefundRate] = i / 6 % 4 * 0.25;
     clusters.push_back(i % 6 == 0 ? 0 : (i % 6 == 1 ? 1 : 2 + (features[kRefundRate] > 0.3)));

@@ -185,6 +185,7 @@ TEST(Properties, FoldingIntoTotalsKeepsLaterFeatures) {
 TEST(CustomerTable, FindsShortAndLongIdsThroughGrowthAndErasure) {
   struct Customer {
     CustomerId id;
+    uint32_t position = 0;
     int number = 0;
   };
   CustomerTable<Customer> table;

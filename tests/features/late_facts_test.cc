@@ -13,6 +13,7 @@ namespace {
 struct Customer {
   CustomerId id;
   Ledger ledger;
+  uint32_t position = 0;
 };
 
 TEST(LateFacts, GiveTheFeaturesOfFactsAddedOneByOne) {
@@ -31,7 +32,7 @@ TEST(LateFacts, GiveTheFeaturesOfFactsAddedOneByOne) {
       const EventKind kind = random.Below(10) ? EventKind::kPurchase : EventKind::kRefund;
       const Fact fact(order * kDay, kind, order, random.Below(40), 1 + random.Below(1000));
       expected[who].Add(fact);
-      late.Add(table, *table.Find(keys[who]), fact);
+      late.Add(*table.Find(keys[who]), fact);
       if (random.Below(500) == 0) flush();
     }
     flush();

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <ranges>
 
 #include "input/event_file.h"
 #include "input/file_reader.h"
@@ -39,6 +40,18 @@ void CheckRecord(std::string_view value, const InputOptions& options, const Cale
   Require(status.ok() || events.empty(), "a reject gives no event");
   Require(status.ok() || (IsUtf8(reason) && reason[reason.find_first_not_of("abcdefghijklmnopqrstuvwxyz_")] == ':'),
           "a reason is text that starts with a code");
+}
+
+void CheckTemplate(std::string_view lines) {
+  JsonReader used;
+  for (const auto& range : std::views::split(lines, '\n')) {
+    const std::string_view line(range.begin(), range.end());
+    JsonReader fresh;
+    const absl::Status status = fresh.Read("key", line);
+    Require(used.Read("key", line) == status, "earlier records do not change the verdict");
+    Require(!status.ok() || (used.shape() == fresh.shape() && used.cells() == fresh.cells()),
+            "earlier records do not change the cells");
+  }
 }
 
 void CheckFile(std::string_view text, const InputOptions& options, const Calendar& calendar) {
@@ -84,6 +97,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   if (choice & 16) options.map = {"time=Order Date+Category", "amount=after.total/100", "kind=Type[sale=skip]"};
   if (choice & 32) {
     input::CheckRecord(text, options, calendar);
+    input::CheckTemplate(text);
   } else {
     (choice & 64 ? input::CheckChunks : input::CheckFile)(text, options, calendar);
   }

@@ -40,7 +40,7 @@ def seeds():
     yield from (RECORD + message, RECORD + b"\0\0\0\0\x07\0" + message)
     for path in sorted((HERE / "samples").iterdir()):
         text = path.read_bytes()
-        yield from (FILE + text, CHUNKS + text, RECORD + text.splitlines()[0])
+        yield from (FILE + text, CHUNKS + text, RECORD + text.splitlines()[0], RECORD + text)
 
 
 def test_no_input_crashes_a_parser_or_breaks_its_promises(tmp_path):

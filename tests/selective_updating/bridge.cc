@@ -8,7 +8,7 @@
 #include <stdexcept>
 
 #include "bridge/call.h"
-#include "features/snapshot_row.h"
+#include "features/compute.h"
 #include "train/algorithms.h"
 #include "train/preprocess.h"
 #include "train/trainer.h"

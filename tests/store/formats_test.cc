@@ -76,11 +76,11 @@ TEST(Journal, ALargeLedgerSpansRecordsThatEachNameTheirCustomer) {
   for (const std::string& operations : records) {
     EXPECT_LT(operations.size(), kMaxRecordBytes);
     JournalRecord record;
-    ASSERT_TRUE(record.Read(operations, true).ok());
+    ASSERT_TRUE(record.Read(operations).ok());
     ASSERT_EQ(record.groups().size(), 1);
     EXPECT_EQ(record.groups()[0].customer.id, "big");
-    for (const JournalEntry& entry : record.EntriesOf(record.groups()[0])) ASSERT_EQ(entry.fact.value(), next++);
-    EXPECT_FALSE(record.Read(operations.substr(0, operations.size() - 1), true).ok());
+    record.groups()[0].ForEachEntry([&](const JournalEntry& entry) { ASSERT_EQ(entry.fact.value(), next++); });
+    EXPECT_FALSE(record.Read(operations.substr(0, operations.size() - 1)).ok());
   }
   EXPECT_EQ(next, 100'000);
 }

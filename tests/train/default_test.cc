@@ -199,7 +199,7 @@ TEST_P(EveryAlgorithm, SmallAndOddPopulationsGiveValidModelsWithDistinctNames) {
     const auto value = [&] { return std::pow(1000, random.Below(1 + trial % 5)) - 1; };
     for (int number = 0; number < 4; ++number) {
       history.push_back(Window(number, random.Below(trial < 20 ? 20 : 150), [&](size_t, SnapshotRow& row) {
-        for (double& feature : row.now) feature = value();
+        for (float& feature : row.now) feature = value();
         row.now[kMonetary] *= random.Below(2) == 0 ? 1 : -1;
         row.before = row.now;
         row.window.spend = row.now[kAvgSpending];

@@ -70,7 +70,7 @@ std::vector<std::string> Names(const std::vector<Crowd>& crowds, v1::Model& mode
   Labels labels;
   for (const Crowd& crowd : crowds) {
     while (model.segments_size() <= crowd.segment) model.add_segments();
-    SnapshotRow row{.now = {crowd.recency, crowd.orders, crowd.spend, 500, crowd.spend / crowd.orders}};
+    SnapshotRow row{.now = Features{crowd.recency, crowd.orders, crowd.spend, 500, crowd.spend / crowd.orders}};
     row.now[kAvgGapDays] = crowd.orders > 1 ? 30 : 0;
     snapshot.rows.insert(snapshot.rows.end(), crowd.customers, row);
     labels.insert(labels.end(), crowd.customers, crowd.segment);

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/random.h"
-#include "features/snapshot_row.h"
+#include "features/compute.h"
 #include "model/model.h"
 #include "train/trainer.h"
 
