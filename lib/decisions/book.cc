@@ -19,16 +19,35 @@ uint64_t HashOfTerms(const store::v1::Proposal& proposal) {
 
 }  // namespace
 
+Timestamp ErasedThrough(const store::v1::Proposal& proposal) {
+  return proposal.has_erased_through() ? proposal.erased_through() : kNever;
+}
+
 std::deque<Decision>::const_iterator Book::Run::After(Place place) const {
   return std::ranges::upper_bound(decisions, place, {}, &Decision::place);
 }
 
-const Decision& Book::Propose(const store::v1::Proposal& proposal, Place place) {
-  // Only a decision that the sender had not seen can beat it. The sender has weighed the others itself, so readers
-  // agree however far back they began.
+void Book::StartAt(const Start& start) {
+  for (const Place place : start.beaten) beaten_by_[place] = kBeforeAll;
+}
+
+Book::Start Book::LatestStart(int64_t next_offset) const {
+  Start start{OldestOffset().value_or(next_offset)};
+  const Place first = PlaceOf(start.offset, 0);
+  for (const auto& [loser, winner] : beaten_by_) {
+    if (winner < first && loser >= first) start.beaten.push_back(loser);
+  }
+  return start;
+}
+
+const Decision* Book::Propose(const store::v1::Proposal& proposal, Place place) {
+  if (beaten_by_.contains(place)) return nullptr;
+  // Only a decision that the sender had not seen can beat it. The sender has weighed the others itself.
   const Decision* earlier = Latest(proposal.campaign(), proposal.customer_id());
-  if (earlier && earlier->place >= PlaceOf(proposal.seen(), 0) && proposal.time() < earlier->cooldown_end()) {
-    return *earlier;
+  if (earlier && earlier->place >= PlaceOf(proposal.seen(), 0) && proposal.time() < earlier->cooldown_end() &&
+      earlier->erased_through >= ErasedThrough(proposal)) {
+    if (earlier->place / kEntriesPerRecord < place / kEntriesPerRecord) beaten_by_[place] = earlier->place;
+    return earlier;
   }
 
   if (terms_.size() > kSharedTerms) terms_.clear();
@@ -48,6 +67,7 @@ const Decision& Book::Propose(const store::v1::Proposal& proposal, Place place) 
                                                            .customer = proposal.customer_id(),
                                                            .terms = terms,
                                                            .time = proposal.time(),
+                                                           .erased_through = ErasedThrough(proposal),
                                                            .model_version = proposal.model_version(),
                                                            .probability = proposal.probability(),
                                                            .segment = proposal.segment_id(),
@@ -55,21 +75,31 @@ const Decision& Book::Propose(const store::v1::Proposal& proposal, Place place) 
                                                            .action_index = static_cast<uint8_t>(proposal.action()),
                                                            .holdout = proposal.holdout()});
   const Key key(terms->campaign, decision.customer);
-  if (earlier) latest_.erase(key);  // its key points into the earlier decision
-  latest_[key] = &decision;
-  by_id_[decision.id] = {&decision, &run};
-  return decision;
+  if (earlier) latest_.Erase(key);  // its key points into the earlier decision
+  latest_.Set(key, &decision);
+  by_id_.Set(decision.id, {&decision, &run});
+  return &decision;
 }
 
 void Book::Seal(uint64_t edition, Place through) { runs_[edition].sealed = std::max(runs_[edition].sealed, through); }
 
-void Book::Erase(std::string_view customer) {
+void Book::Erase(std::string_view customer, const IsErased& erased) {
   for (const std::string& campaign : campaigns_) {
     const Decision* latest = Latest(campaign, customer);
     for (uint64_t id = latest ? latest->id : 0; Decision* decision = Find(id).decision; id = decision->earlier_id) {
-      Unlist(*decision);
-      std::string().swap(decision->customer);
+      if (erased(*decision)) Forget(*decision);
     }
+  }
+}
+
+void Book::Sweep(int count, const IsErased& erased) {
+  for (auto& [edition, run] : runs_) {
+    auto next = std::ranges::upper_bound(run.decisions, run.swept, {}, &Decision::place);
+    for (int seen = 0; seen < count && next != run.decisions.end(); ++seen, ++next) {
+      if (!next->customer.empty() && erased(*next)) Forget(*next);
+      run.swept = next->place;
+    }
+    if (next == run.decisions.end()) run.swept = kBeforeAll;
   }
 }
 
@@ -81,22 +111,28 @@ void Book::Drop(const std::function<bool(uint64_t, const Decision&)>& finished) 
   }
 }
 
+void Book::Trim(int64_t offset) { beaten_by_.erase(beaten_by_.begin(), beaten_by_.lower_bound(PlaceOf(offset, 0))); }
+
+void Book::Forget(Decision& decision) {
+  Unlist(decision);
+  std::string().swap(decision.customer);
+}
+
 void Book::Unlist(const Decision& decision) {
-  by_id_.erase(decision.id);
-  const auto latest = latest_.find(Key(decision.terms->campaign, decision.customer));
-  if (latest != latest_.end() && latest->second == &decision) latest_.erase(latest);
+  by_id_.Erase(decision.id);
+  const Key key(decision.terms->campaign, decision.customer);
+  if (latest_.Find(key) == &decision) latest_.Erase(key);
 }
 
 Book::Found Book::Find(uint64_t id) {
-  const auto found = by_id_.find(id);
-  if (found == by_id_.end()) return {};
-  const auto [decision, run] = found->second;
+  const auto found = by_id_.Find(id);
+  if (!found) return {};
+  const auto [decision, run] = *found;
   return {decision, decision->place <= run->sealed};
 }
 
 const Decision* Book::Latest(std::string_view campaign, std::string_view customer) const {
-  const auto found = latest_.find(Key(campaign, customer));
-  return found == latest_.end() ? nullptr : found->second;
+  return latest_.Find(Key(campaign, customer)).value_or(nullptr);
 }
 
 std::optional<int64_t> Book::OldestOffset() const {

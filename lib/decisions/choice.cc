@@ -72,7 +72,10 @@ absl::StatusOr<Choice> Choice::Make(const v1::DecideRequest& request, const Know
   const std::optional<Cell> cell = CellOf(campaign, profile, context, choice.excluded_);
   if (request.preview()) choice.reason_ = Response::REASON_PREVIEW;
   if (!cell) choice.reason_ = Response::REASON_NOT_ELIGIBLE;
-  if (customers.IsErased(proposal.customer_id(), now)) choice.reason_ = Response::REASON_ERASED;
+  if (const Timestamp through = customers.ErasedThrough(proposal.customer_id()); through != kNever) {
+    proposal.set_erased_through(through);
+    if (!customers.HasEventAfter(proposal.customer_id(), through)) choice.reason_ = Response::REASON_ERASED;
+  }
   if (!cell) return choice;
 
   const Chances chances = proposal.holdout() ? Chances{1} : known->policy.ChancesIn(*cell);

@@ -25,6 +25,7 @@ class Choice {
 
   const std::string& campaign() const { return proposal_.campaign(); }
   const std::string& customer() const { return proposal_.customer_id(); }
+  Timestamp erased_through() const { return ErasedThrough(proposal_); }
   // Null when there is nothing to record.
   store::v1::Proposal* proposal() { return reason_ == v1::DecideResponse::REASON_DECIDED ? &proposal_ : nullptr; }
 

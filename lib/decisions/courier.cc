@@ -22,7 +22,7 @@ absl::Status Courier::ReadLearned(Duration timeout) {
 }
 
 absl::Status Courier::ReadDecisions(Duration timeout) {
-  if (decisions_.next_offset == 0) decisions_.next_offset = desk_.knowledge()->resume_offset;
+  if (decisions_.next_offset == 0 && !decisions_.reader) decisions_.next_offset = desk_.Resume();
   return Read(desk_.topics().decisions, decisions_, timeout, [&](const Batch& batch) { return desk_.Follow(batch); });
 }
 
@@ -38,7 +38,12 @@ absl::Status Courier::Read(const Partition& partition, Tail& tail, Duration time
     ASSIGN_OR_RETURN(tail.catching_up, CatchUp::ToEnds(log_, from));
     ASSIGN_OR_RETURN(tail.reader, log_.OpenReader(from));
   }
-  if (tail.catching_up->done()) tail.caught_up = true;
+  const auto note_progress = [&] {
+    if (!tail.catching_up->done()) return;
+    if (&tail == &decisions_) desk_.CaughtUp();
+    tail.caught_up = true;
+  };
+  note_progress();
   // The reader is put back only if all goes well; otherwise the next step opens one where this one got to.
   std::unique_ptr<Reader> reader = std::move(tail.reader);
   ASSIGN_OR_RETURN(const std::vector<Batch> batches, reader->Poll(timeout));
@@ -47,7 +52,7 @@ absl::Status Courier::Read(const Partition& partition, Tail& tail, Duration time
     tail.next_offset = batch.next_offset;
     tail.catching_up->Passed(partition, batch.next_offset);
   }
-  if (tail.catching_up->done()) tail.caught_up = true;
+  note_progress();
   tail.reader = std::move(reader);
   return absl::OkStatus();
 }

@@ -24,8 +24,9 @@ class CustomerSource {
 
   // The id under which a customer is stored. The other calls take that one.
   virtual std::string StoredId(std::string_view customer_id) const = 0;
-  // Whether a decision made at `time` must be forgotten. One who returns after an erasure can have new ones.
-  virtual bool IsErased(std::string_view id, Timestamp time) const = 0;
+  // Rises with each erasure of the customer, from kNever. Decisions made under a lower value must be forgotten.
+  virtual Timestamp ErasedThrough(std::string_view id) const = 0;
+  virtual bool HasEventAfter(std::string_view id, Timestamp time) const = 0;
   virtual Profile ProfileOf(std::string_view id, bool with_features) const = 0;
   // Within [start, end).
   virtual Activity ActivityOf(std::string_view id, Timestamp start, Timestamp end) const = 0;

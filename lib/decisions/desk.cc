@@ -15,8 +15,9 @@ using Entry = wire::DecisionEntry;
 using Response = v1::DecideResponse;
 
 constexpr size_t kMostShipments = 512;
-// Bounds the time for which one Tidy holds the lock.
+// These bound the time for which one Tidy holds the lock.
 constexpr int kMostDropsAtOnce = 8192;
+constexpr int kSweptAtOnce = 128;
 
 absl::Status NotRecorded() { return absl::UnavailableError("the log did not take it in time: send it again"); }
 
@@ -62,11 +63,11 @@ void Desk::Decide(const v1::BatchDecideRequest& request, v1::BatchDecideResponse
 void Desk::Settle(Choice choice, Timestamp now, Response& response, const std::shared_ptr<Call>& call) {
   const std::lock_guard lock(mutex_);
   const Decision* standing = book_.Latest(choice.campaign(), choice.customer());
-  if (standing && now < standing->cooldown_end()) {
+  if (standing && now < standing->cooldown_end() && standing->erased_through >= choice.erased_through()) {
     choice.AnswerWith(*standing, response);
   } else if (!choice.proposal()) {
     choice.Answer(response);
-  } else if (now == kNever || !Accepting() || book_.size() >= options_.max_open) {
+  } else if (now == kNever || !caught_up_ || !Accepting() || book_.size() >= options_.max_open) {
     choice.AnswerNothing(Response::REASON_UNAVAILABLE, response);
   } else {
     choice.proposal()->set_seen(next_offset_);
@@ -147,6 +148,13 @@ std::vector<Message> Desk::TakeOutbox(Duration timeout) {
   return messages;
 }
 
+int64_t Desk::Resume() {
+  const std::shared_ptr<const Knowledge> known = knowledge();
+  const std::lock_guard lock(mutex_);
+  book_.StartAt(known->start);
+  return next_offset_ = known->start.offset;
+}
+
 absl::Status Desk::Follow(const Batch& batch) {
   for (const Record& stored : batch.records) {
     if (stored.offset < next_offset_) continue;  // read again after an error further on
@@ -154,7 +162,8 @@ absl::Status Desk::Follow(const Batch& batch) {
     std::array<bool, kEntriesPerRecord> erased{};
     for (int i = 0; i < record.entries_size(); ++i) {
       const wire::Proposal& proposal = record.entries(i).proposal();
-      erased[i] = record.entries(i).has_proposal() && customers_.IsErased(proposal.customer_id(), proposal.time());
+      erased[i] = record.entries(i).has_proposal() &&
+                  customers_.ErasedThrough(proposal.customer_id()) > ErasedThrough(proposal);
     }
     Shipment ours;  // outlives the lock, so that its calls finish outside it
     const std::lock_guard lock(mutex_);
@@ -177,10 +186,13 @@ absl::Status Desk::Follow(const Batch& batch) {
 void Desk::Apply(const Entry& entry, Place place, bool erased, Waiter* waiter) {
   v1::Receipt receipt = v1::RECEIPT_UNKNOWN_DECISION;
   if (entry.has_proposal()) {
-    const Decision* standing = erased ? nullptr : &book_.Propose(entry.proposal(), place);
+    const Decision* standing = erased ? nullptr : book_.Propose(entry.proposal(), place);
     if (!waiter) return;
-    if (standing) waiter->choice->AnswerWith(*standing, *waiter->response);
-    if (erased) waiter->choice->AnswerNothing(Response::REASON_ERASED, *waiter->response);
+    if (standing) {
+      waiter->choice->AnswerWith(*standing, *waiter->response);
+    } else {
+      waiter->choice->AnswerNothing(erased ? Response::REASON_ERASED : Response::REASON_UNAVAILABLE, *waiter->response);
+    }
     ++counts_.answers[waiter->response->reason()];
   } else if (entry.has_seal()) {
     book_.Seal(entry.seal().edition(), entry.seal().through());
@@ -230,13 +242,17 @@ void Desk::Tidy() {
   std::vector<Shipment> finished;
   const std::lock_guard lock(mutex_);
   GiveUp(wall_(), finished);
-  for (const std::string& customer : erasures) book_.Erase(customer);
+  const auto erased = [this](const Decision& decision) { return IsErased(decision); };
+  for (const std::string& customer : erasures) book_.Erase(customer, erased);
+  // Some erasures come with no notice, as when a scorer that fell behind loads its customers afresh.
+  book_.Sweep(kSweptAtOnce, erased);
+  book_.Trim(known->start.offset);
   int drops = 0;
   book_.Drop([&](uint64_t edition, const Decision& decision) {
     const auto entry = std::ranges::find(known->campaigns, edition, &Knowledge::Entry::edition);
     const bool closed = entry == known->campaigns.end() ? decision.window_end() <= now
                                                         : decision.place <= entry->learning.closed_through;
-    return closed && (decision.cooldown_end() <= now || IsMisdated(decision, now)) && ++drops <= kMostDropsAtOnce;
+    return closed && (decision.cooldown_end() <= now || IsMisdated(decision.time, now)) && ++drops <= kMostDropsAtOnce;
   });
 }
 
@@ -270,8 +286,13 @@ Desk::Counts Desk::counts() const {
 
 Timestamp Desk::Now() const { return options_.clock == DecisionClock::kWall ? wall_() : customers_.Times().latest; }
 
-bool Desk::IsMisdated(const Decision& decision, Timestamp now) const {
-  return options_.clock == DecisionClock::kWall && decision.time > now + kDay;
+// The stream is a second witness, in case it is this scorer's clock that is wrong.
+bool Desk::IsMisdated(Timestamp time, Timestamp now) const {
+  return options_.clock == DecisionClock::kWall && time > now + kDay && time > customers_.Times().latest + kDay;
+}
+
+bool Desk::IsErased(const Decision& decision) const {
+  return decision.customer.empty() || customers_.ErasedThrough(decision.customer) > decision.erased_through;
 }
 
 void Desk::WithBook(absl::FunctionRef<void(Book&, int64_t)> visit) {

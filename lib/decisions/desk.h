@@ -48,8 +48,13 @@ class Desk {
 
   // What is to be appended next; waits up to `timeout` for something. A failed append needs no report.
   std::vector<Message> TakeOutbox(Duration timeout);
+  // Returns the offset to follow from, by the present knowledge. Call it before the first Follow.
+  int64_t Resume();
   // One thread at a time.
   absl::Status Follow(const Batch& batch);
+  // Says that the topic has been read to its end. Until then the desk proposes nothing: a proposal made blind could
+  // reach the log after the decision that should beat it has been let go.
+  void CaughtUp() { caught_up_ = true; }
   // Gives up on callers who have waited too long, and drops what is finished or erased.
   void Tidy();
   // Gives up on all callers, now and later.
@@ -63,8 +68,11 @@ class Desk {
   const CustomerSource& customers() const { return customers_; }
   // By the clock that decisions follow.
   Timestamp Now() const;
-  // Whether the decision is dated so far ahead that its scorer's clock must have been wrong.
-  bool IsMisdated(const Decision& decision, Timestamp now) const;
+  // Whether a decision's time is so far ahead that its scorer's clock must have been wrong.
+  bool IsMisdated(Timestamp time, Timestamp now) const;
+
+  // Whether its customer has been erased since it was made.
+  bool IsErased(const Decision& decision) const;
 
   // For the learner. `visit` runs under the desk's lock, and is told the offset to be read next.
   void WithBook(absl::FunctionRef<void(Book&, int64_t)> visit);
@@ -108,6 +116,7 @@ class Desk {
   const uint64_t seed_;
   const std::function<Timestamp()> wall_;
   std::atomic<uint64_t> ids_ = 0;
+  std::atomic<bool> caught_up_ = false;
 
   mutable std::mutex side_mutex_;  // for the next two; nothing is called under it
   std::shared_ptr<const Knowledge> knowledge_;

@@ -10,7 +10,7 @@ namespace segue::bandit {
 absl::StatusOr<std::shared_ptr<const Knowledge>> Knowledge::From(const ActionOptions& options,
                                                                  const wire::LearningCheckpoint& checkpoint) {
   auto knowledge = std::make_shared<Knowledge>();
-  knowledge->resume_offset = checkpoint.resume_offset();
+  knowledge->start = {checkpoint.resume_offset(), {checkpoint.beaten().begin(), checkpoint.beaten().end()}};
   for (const Campaign& campaign : options.campaigns) {
     const uint64_t edition = EditionOf(campaign, options.clock);
     ASSIGN_OR_RETURN(Learning learning, LoadLearning(campaign, edition, checkpoint));

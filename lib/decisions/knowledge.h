@@ -32,7 +32,7 @@ struct Knowledge {
   absl::StatusOr<const Entry*> Named(std::string_view campaign) const;
 
   std::vector<Entry> campaigns;  // in the order of the settings
-  int64_t resume_offset = 0;
+  Book::Start start;
 };
 
 }  // namespace segue::bandit

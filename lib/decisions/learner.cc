@@ -76,7 +76,7 @@ void Learner::SealWhatIsDue(const Knowledge::Entry& known, Timestamp wall, Track
     auto next = run.After(std::max(run.sealed, track.learning.closed_through));
     for (int taken = 0; next != run.decisions.end() && taken < kMostSealedAtOnce; ++next, ++taken) {
       const bool due = next->window_end() <= now && IsComplete(campaign, *next, complete);
-      if (!due && !desk_.IsMisdated(*next, now)) break;
+      if (!due && !desk_.IsMisdated(next->time, now)) break;
       through = next->place;
     }
   });
@@ -103,14 +103,15 @@ bool Learner::Advance(const Knowledge::Entry& known, Learning& learning) {
     const auto end = run.After(std::min(run.sealed, learning.counted_through));
     for (auto next = run.After(learning.closed_through); next < end && sealed.size() < kMostAtOnce; ++next) {
       // The seal may be an earlier learner's, whose ledgers were further along than these.
-      if (!IsComplete(campaign, *next, complete) && !desk_.IsMisdated(*next, now)) break;
+      if (!IsComplete(campaign, *next, complete) && !desk_.IsMisdated(next->time, now)) break;
       sealed.push_back(*next);
     }
   });
 
   for (const Decision& decision : sealed) {
-    if (decision.withdrawn || desk_.IsMisdated(decision, now) || decision.customer.empty() ||
-        customers.IsErased(decision.customer, decision.time)) {
+    // A reward or a confirmation names the decision, so a retry was given it after all.
+    const bool unclaimed = decision.withdrawn && !decision.outcome && !decision.shown;
+    if (unclaimed || desk_.IsMisdated(decision.time, now) || desk_.IsErased(decision)) {
       learning.LeaveOut(decision);
       continue;
     }
@@ -121,6 +122,8 @@ bool Learner::Advance(const Knowledge::Entry& known, Learning& learning) {
     };
     learning.Close(campaign, known.policy, decision, decision.outcome ? *decision.outcome : attributed());
   }
+  // A period from a wrong clock would pass for the latest for good.
+  std::erase_if(learning.periods, [&](const auto& period) { return desk_.IsMisdated(period.first, now); });
   unsaved_ |= counted > 0 || !sealed.empty();
   return counted == kMostAtOnce || sealed.size() == kMostAtOnce;
 }
@@ -136,8 +139,11 @@ Duration Learner::SaveInterval() const {
 
 void Learner::Save(const Knowledge& knowledge, Output& output) {
   wire::LearningCheckpoint next;
-  desk_.WithBook(
-      [&](Book& book, int64_t next_offset) { next.set_resume_offset(book.OldestOffset().value_or(next_offset)); });
+  desk_.WithBook([&](Book& book, int64_t next_offset) {
+    const Book::Start start = book.LatestStart(next_offset);
+    next.set_resume_offset(start.offset);
+    next.mutable_beaten()->Add(start.beaten.begin(), start.beaten.end());
+  });
   for (size_t i = 0; i < tracks_.size(); ++i) {
     const Knowledge::Entry& known = knowledge.campaigns[i];
     *next.add_campaigns() = StoreLearning(*known.campaign, known.edition, tracks_[i].learning);

@@ -9,9 +9,14 @@ std::string ViewCustomers::StoredId(std::string_view customer_id) const {
   return std::string(ViewIdOf(view_, customer_id, storage).value_or(""));
 }
 
-bool ViewCustomers::IsErased(std::string_view id, Timestamp time) const {
-  const Timestamp through = view_.ledgers().ErasedThrough(id);
-  return through != kNever && (time <= through || !view_.ledgers().With(id, [](const auto&) {}));
+Timestamp ViewCustomers::ErasedThrough(std::string_view id) const { return view_.ledgers().ErasedThrough(id); }
+
+bool ViewCustomers::HasEventAfter(std::string_view id, Timestamp time) const {
+  bool found = false;
+  view_.ledgers().With(id, [&](const LedgerView::Customer& customer) {
+    found = !customer.ledger.empty() && customer.ledger.facts().back().time() > time;
+  });
+  return found;
 }
 
 Profile ViewCustomers::ProfileOf(std::string_view id, bool with_features) const {

@@ -11,7 +11,8 @@ class ViewCustomers : public CustomerSource {
   explicit ViewCustomers(const View& view) : view_(view) {}
 
   std::string StoredId(std::string_view customer_id) const override;
-  bool IsErased(std::string_view id, Timestamp time) const override;
+  Timestamp ErasedThrough(std::string_view id) const override;
+  bool HasEventAfter(std::string_view id, Timestamp time) const override;
   Profile ProfileOf(std::string_view id, bool with_features) const override;
   Activity ActivityOf(std::string_view id, Timestamp start, Timestamp end) const override;
   EventTimes Times() const override;

@@ -1,1 +1,1 @@
-segue_test(decisions segue_decisions)
+segue_test(decisions segue_decisions fault_simulation)

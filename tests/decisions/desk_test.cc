@@ -129,6 +129,13 @@ TEST_F(DecisionsTest, WithTheLogDownDecideDoesNothingAndALateProposalIsNotLearne
   EXPECT_EQ(Learned().count, 2);
 }
 
+TEST_F(DecisionsTest, AScorerThatIsStillLoadingDecidesNothing) {
+  Start();
+  replicas.emplace_back(*this);
+  EXPECT_EQ(Decide("ann").reason(), Answer::REASON_UNAVAILABLE);
+  EXPECT_EQ(Decide("ann").reason(), Answer::REASON_DECIDED);
+}
+
 TEST_F(DecisionsTest, OpenDecisionsAreBoundedAndLeaveMemoryWhenFinished) {
   options.max_open = 10;
   Start();
@@ -146,7 +153,7 @@ TEST_F(DecisionsTest, ErasureRemovesEveryPendingDecisionAlsoAfterARestart) {
   Pass(kDay);
   const Answer second = Decide("ann");
   Decide("bob");
-  shoppers.erased.insert("ann");
+  shoppers.erased["ann"] = wall;
   desk().Erase("ann");
   for (int run = 0; run < 2; ++run) {
     Settle();
@@ -158,6 +165,68 @@ TEST_F(DecisionsTest, ErasureRemovesEveryPendingDecisionAlsoAfterARestart) {
   }
   Pass(7 * kDay);
   EXPECT_EQ(Learned().count, 1);
+}
+
+TEST_F(DecisionsTest, AnErasureWithNoNoticeStillRemovesTheDecision) {
+  Start();
+  DecideMany(300);
+  shoppers.erased["299"] = wall;
+  Settle();
+  EXPECT_EQ(desk().counts().open, 299);
+}
+
+TEST_F(DecisionsTest, OneWhoComesBackAfterAnErasureKeepsOnlyTheNewDecision) {
+  Start();
+  const Answer before = Decide("ann");
+  // The stream runs behind the wall clock, so the tombstone is dated before the decision.
+  shoppers.erased["ann"] = wall - kHour;
+  shoppers.purchases.insert({"ann", {wall, 10}});
+  const Answer after = Decide("ann");
+  EXPECT_EQ(after.reason(), Answer::REASON_DECIDED);
+  desk().Erase("ann");  // a notice that comes late
+  Settle();
+  EXPECT_EQ(Decide("ann").decision_id(), after.decision_id());
+
+  shoppers.purchases.clear();  // this scorer has yet to see her come back
+  Start();
+  shoppers.purchases.insert({"ann", {wall, 10}});
+  EXPECT_EQ(Decide("ann").decision_id(), after.decision_id());
+  EXPECT_EQ(Reward(before.decision_id(), 1), v1::RECEIPT_UNKNOWN_DECISION);
+}
+
+TEST_F(DecisionsTest, AProposalThatLostStaysLostForAScorerThatStartsAfterTheWinner) {
+  const std::string campaign = "actions: [a], reward: explicit";
+  options.timeout = 30 * kDay;
+  Start(campaign, 2);
+  Replica& lagging = replicas.front();
+  Replica& leading = replicas.back();
+  std::array<Answer, 3> answers;
+  for (const auto& [replica, customer] : {std::pair(&leading, 0), {&leading, 1}, {&lagging, 2}}) {
+    replica->desk.Decide(For(customer == 1 ? "bob" : "ann"), answers[customer], kIgnore);
+    ASSERT_EQ(replica->courier.Append(0), absl::OkStatus());
+    wall += kDay;
+  }
+  Pass(4 * kDay);
+  ASSERT_EQ(answers[2].decision_id(), answers[0].decision_id());
+  Decide("cy");
+  Pass(0);
+  ASSERT_EQ(desk().knowledge()->start.offset, 1);
+  Start(campaign);
+  EXPECT_EQ(Decide("ann").reason(), Answer::REASON_DECIDED);
+}
+
+TEST_F(DecisionsTest, ARewardForADecisionThatOnlyARetryWasGivenIsLearned) {
+  Start();
+  Answer timed_out;
+  desk().Decide(For("ann"), timed_out, kIgnore);
+  std::vector<Message> stuck = desk().TakeOutbox(0);
+  wall += options.timeout;
+  desk().Tidy();
+  ASSERT_TRUE(writer->Append(std::move(stuck), kSecond).ok());
+  Settle();
+  EXPECT_EQ(Reward(Decide("ann").decision_id(), 5), v1::RECEIPT_RECORDED);
+  Pass(7 * kDay);
+  EXPECT_EQ(Learned().sum, 5);
 }
 
 TEST_F(DecisionsTest, ANewerFormatIsRefused) {

@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <list>
 #include <map>
-#include <set>
 
 #include "decisions/courier.h"
 #include "decisions/learner.h"
@@ -21,7 +21,14 @@ using Answer = v1::DecideResponse;
 // Customers whose segments and purchases a test sets directly.
 struct Shoppers : CustomerSource {
   std::string StoredId(std::string_view id) const override { return std::string(id); }
-  bool IsErased(std::string_view id, Timestamp /*time*/) const override { return erased.contains(id); }
+  Timestamp ErasedThrough(std::string_view id) const override {
+    const auto found = erased.find(id);
+    return found == erased.end() ? kNever : found->second;
+  }
+  bool HasEventAfter(std::string_view id, Timestamp time) const override {
+    const auto [first, last] = purchases.equal_range(id);
+    return std::any_of(first, last, [time](const auto& purchase) { return purchase.second.first > time; });
+  }
   Profile ProfileOf(std::string_view id, bool /*with_features*/) const override {
     if (id.starts_with("new")) return {};
     return {segment, "Regulars", models.size(), features};
@@ -55,7 +62,7 @@ struct Shoppers : CustomerSource {
 
   SegmentId segment = 1;
   Features features{};
-  std::set<std::string, std::less<>> erased;
+  std::map<std::string, Timestamp, std::less<>> erased;
   std::multimap<std::string, std::pair<Timestamp, double>, std::less<>> purchases;
   EventTimes times;
   std::vector<std::shared_ptr<const Model>> models;
@@ -64,11 +71,11 @@ struct Shoppers : CustomerSource {
 // Scorers on one log, driven on one thread under a virtual wall clock.
 struct DecisionsTest : testing::Test {
   struct Replica {
-    explicit Replica(DecisionsTest& test)
+    explicit Replica(DecisionsTest& test) : Replica(test, *test.log) {}
+    Replica(DecisionsTest& test, Log& log)
         : desk(test.options, test.topics, test.shoppers, ++test.seeds, [&test] { return test.wall; }),
-          courier(*test.log, *test.writer, desk),
-          learner(*test.log, [this] { return std::make_unique<Learner>(desk); },
-                  {.wall = [&test] { return test.wall; }}) {}
+          courier(log, *test.writer, desk),
+          learner(log, [this] { return std::make_unique<Learner>(desk); }, {.wall = [&test] { return test.wall; }}) {}
 
     void Read() {
       ASSERT_EQ(courier.ReadLearned(0), absl::OkStatus());

@@ -143,6 +143,21 @@ TEST_F(DecisionsTest, ADecisionFromAWildClockHoldsUpNoOthers) {
   Pass(7 * kDay);
   EXPECT_EQ(Learned().count, 1);
   EXPECT_EQ(desk().counts().open, 0);
+  EXPECT_LT(Report().history().rbegin()->start_ms(), wall);
+}
+
+TEST_F(DecisionsTest, ALearnerWhoseClockIsFarBehindDiscardsNothing) {
+  Start();
+  Pass(0);
+  const Answer answer = Decide("ann");
+  Reward(answer.decision_id(), 5);
+  wall -= 30 * kDay;
+  Start();
+  Pass(kHour, false);
+  wall += 30 * kDay;
+  EXPECT_EQ(Decide("ann").decision_id(), answer.decision_id());
+  Pass(7 * kDay);
+  EXPECT_EQ(Learned().sum, 5);
 }
 
 TEST(Checkpoints, ALargeOneSpansRecordsAndATrimmedHeadIsPassedOver) {
