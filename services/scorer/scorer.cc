@@ -11,6 +11,7 @@
 #include <ctime>
 
 #include "base/status.h"
+#include "scorer/keep_awake.h"
 
 namespace segue {
 namespace {
@@ -139,6 +140,7 @@ absl::Status Scorer::Listen() {
     return absl::FailedPreconditionError("cannot listen on " + options.grpc +
                                          ": is it in use? Choose another with --grpc");
   SetHealth(*server_, false);
+  waker_ = KeepAwake(*server_, context_.lifetime);
   for (const auto& part : parts_) part->Started();
   return absl::OkStatus();
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <thread>
 #include <vector>
 
 #include "common/loop.h"
@@ -39,6 +40,7 @@ class Scorer {
   Address address_;
   std::vector<std::unique_ptr<ScorerPart>> parts_;
   std::unique_ptr<grpc::Server> server_;
+  std::jthread waker_;
   std::unique_ptr<Loop> follower_;
 };
 
