@@ -8,17 +8,18 @@ namespace segue::bandit {
 namespace {
 
 // Prior odds of each kind of change at one boundary between blocks, against none.
-constexpr double kShiftOdds = 0.005;
-constexpr double kEverythingOdds = 0.003;
-constexpr double kOneActionOdds = 0.01;
-constexpr double kOneCellOdds = 0.005;
+constexpr double kShiftOdds = 0.002;
+constexpr double kEverythingOdds = 0.001;
+constexpr double kOneActionOdds = 0.003;
+constexpr double kOneCellOdds = 0.01;
 // Further odds, spread over the history by its length. Without them, outcomes too noisy to ever prove a change would
 // never be forgotten.
-constexpr double kShiftsInHistory = 1;
-constexpr double kUpheavalsInHistory = 3;
+constexpr double kShiftsInHistory = 0.8;
+constexpr double kUpheavalsInHistory = 2.5;
+constexpr double kOneActionChangesInHistory = 0.45;
 // Variances of a change: the part that an action has in all cells, and each cell's own.
 constexpr double kSharedJump = 0.3;
-constexpr double kOwnJump = 0.04;
+constexpr double kOwnJump = 0.02;
 
 // The likelihood of some differences, as a function of a shift x that they share, relative to there being no change:
 // exp(log_scale + weighted x - precision x^2 / 2).
@@ -51,6 +52,8 @@ struct Change {
   double shift = 0;
   std::vector<double> of_action;  // that it changed, alone or with all the others
   std::vector<double> of_cell;
+  // By action: what it would add to the variance to allow for a change of its own that is neither proven nor ruled out.
+  std::vector<double> unsettled;
 };
 
 // `share` is that of the history which lies in the block after the boundary.
@@ -73,7 +76,7 @@ Change Weigh(const Readings& before, const Readings& after, size_t actions, doub
   for (size_t action = 0; action < actions; ++action) {
     const double evidence = action_changed[action].WithJump(kSharedJump).log_scale;
     everything += evidence;
-    odds[action] = evidence + std::log(kOneActionOdds / actions);
+    odds[action] = evidence + std::log((kOneActionOdds + kOneActionChangesInHistory * share) / actions);
   }
   odds.insert(
       odds.end(),
@@ -83,7 +86,11 @@ Change Weigh(const Readings& before, const Readings& after, size_t actions, doub
   Change change{odds[actions + cells + 1],
                 {odds.begin(), odds.begin() + actions},
                 {odds.begin() + actions, odds.begin() + actions + cells}};
-  for (double& probability : change.of_action) probability += odds[actions + cells];
+  for (size_t action = 0; action < actions; ++action) {
+    const double alone = odds[action];
+    change.unsettled.push_back(alone * (1 - alone) / (1 / kSharedJump + action_changed[action].precision));
+    change.of_action[action] += odds[actions + cells];
+  }
   return change;
 }
 
@@ -133,18 +140,22 @@ void Accumulate(const Readings& more, Readings& sum) {
 
 }  // namespace
 
-Readings SinceLastChange(const std::vector<Readings>& history, size_t actions) {
+Recollection SinceLastChange(const std::vector<Readings>& history, size_t actions) {
   std::vector<Readings> onwards = history;
   for (size_t block = history.size() - 1; block > 0; --block) Accumulate(onwards[block], onwards[block - 1]);
   Readings past = history.front();
+  std::vector<double> staleness(actions);
   for (size_t block = 1; block < history.size(); ++block) {
     const Change change =
         Weigh(past, onwards[block], actions, Precision(history[block]) / (Precision(onwards[0]) + 1e-9));
     Relevel(change.shift, history[block], past);
     Forget(change, past);
     Accumulate(history[block], past);
+    for (size_t action = 0; action < actions; ++action) {
+      staleness[action] = staleness[action] * std::max(0.0, 1 - change.of_action[action]) + change.unsettled[action];
+    }
   }
-  return past;
+  return {std::move(past), std::move(staleness)};
 }
 
 }  // namespace segue::bandit

@@ -51,7 +51,7 @@ enum class PolicyKind { kPooled, kEpsilonGreedy, kUniform };
 
 struct PolicyOptions {
   PolicyKind kind = PolicyKind::kPooled;
-  double exploration = 0.01;  // the share of decisions that the pooled policy spreads evenly
+  double exploration = 0.005;  // the share of decisions that the pooled policy spreads evenly
   double fairness_penalty = 0;
   // These are the epsilon-greedy policy's.
   double epsilon = 0.1;

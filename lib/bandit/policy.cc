@@ -9,8 +9,10 @@
 namespace segue::bandit {
 namespace {
 
-// An action this many standard deviations behind the leader is given half as often.
-constexpr double kHalvingGap = 0.25;
+// Each action is judged at this many standard deviations above its expected reward.
+constexpr double kOptimism = 1.75;
+// One that is then still this many standard deviations behind the leader is given half as often.
+constexpr double kHalvingGap = 0.06;
 constexpr int kFairnessRounds = 200;
 // Rates closer than this are pulled together gently, which lets the rounds settle.
 constexpr double kNearlyEqual = 0.05;
@@ -23,17 +25,20 @@ size_t Best(const std::vector<Belief>& values, const Cell& cell) {
   return best;
 }
 
-// Weighs each action by the inverse cube of its gap to the leader. Beside Thompson sampling, this commits sooner and
-// gives up on an unlucky action later. With no doubt it is the greedy choice, with ties shared.
+double UpperBound(const Belief& value) { return value.mean + kOptimism * std::sqrt(value.variance); }
+
+// Weighs each action by the inverse cube of the gap between its upper bound and the leader's. Hope alone can draw level
+// with the leader but not pass it, since a whole reward window goes by before a hope is put right. With no doubt this
+// is the greedy choice, with ties shared.
 Chances Exploit(const std::vector<Belief>& values, const Cell& cell) {
   const Belief& leader = values[Best(values, cell)];
   Chances chances{};
   double total = 0;
   for (size_t action = 0; action < values.size(); ++action) {
     if (!cell.Allows(action)) continue;
-    const double gap = leader.mean - values[action].mean;
+    const double gap = UpperBound(leader) - UpperBound(values[action]);
     const double doubt = std::sqrt(leader.variance + values[action].variance);
-    const double behind = gap == 0 ? 0 : gap / (kHalvingGap * doubt);
+    const double behind = gap <= 0 ? 0 : gap / (kHalvingGap * doubt);
     total += chances[action] = 1 / (1 + behind * behind * behind);
   }
   for (double& chance : chances) chance /= total;

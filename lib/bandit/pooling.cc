@@ -18,8 +18,9 @@ struct Guess {
   double prior;
 };
 constexpr std::array<Guess, 3> kEffects = {{{1, 0.8}, {3, 0.17}, {10, 0.03}}};
-constexpr std::array<Guess, 4> kInteractions = {{{0.15, 0.2}, {0.5, 0.45}, {1.5, 0.3}, {5, 0.05}}};
-constexpr double kLevelPrecision = 1;
+constexpr std::array<Guess, 4> kInteractions = {{{0.15, 0.06}, {0.5, 0.45}, {1.5, 0.44}, {5, 0.05}}};
+// Readings are centred on their cell's usual level, so what is left of it is small.
+constexpr double kLevelPrecision = 8;
 
 // What the cells say about the actions' effects, once their levels and interactions are integrated out.
 class Pool {

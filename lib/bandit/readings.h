@@ -28,10 +28,16 @@ inline void Normalise(std::vector<double>& odds) {
   for (double& each : odds) each /= total;
 }
 
+struct Recollection {
+  Readings readings;
+  // By action: the variance from changes that may have come since it was last tried much, and gone unnoticed.
+  std::vector<double> staleness;
+};
+
 // Adds up a history, oldest first, forgetting what came before each likely change in proportion to its likelihood.
 // A change may touch one action, one cell or everything. A shift of all actions alike, such as a season, forgets
 // nothing.
-Readings SinceLastChange(const std::vector<Readings>& history, size_t actions);
+Recollection SinceLastChange(const std::vector<Readings>& history, size_t actions);
 
 struct Belief {
   double mean = 0;

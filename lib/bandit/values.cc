@@ -10,7 +10,7 @@ namespace {
 constexpr double kTypicalRateEffect = 0.3;
 constexpr double kTypicalSizeEffect = 0.03;
 // A cell's usual level starts from the campaign's, which counts for this many responses.
-constexpr double kPriorHits = 10;
+constexpr double kPriorHits = 15;
 
 // Relates one cell's rates or sizes to relative effects.
 struct Scale {
@@ -24,6 +24,7 @@ struct Measure {
   std::vector<double> noise;  // the variance of one observation, by cell and action
   double Tally::* count;
   double Tally::* sum;
+  double exposure = 1;  // how much of an unnoticed change is expected to show in it
 };
 
 struct Totals {
@@ -59,7 +60,8 @@ Measure Rates(const Totals& totals, size_t actions) {
 }
 
 Measure Sizes(const Totals& totals, size_t actions) {
-  Measure measure{.count = &Tally::hits, .sum = &Tally::sum};
+  // Where few respond, a change shows in how many do. Where all do, it can only show in the sizes.
+  Measure measure{.count = &Tally::hits, .sum = &Tally::sum, .exposure = totals.all.hits / totals.all.count};
   for (Tally cell : totals.cells) {
     cell.Add(totals.all, kPriorHits / std::max(kPriorHits, totals.all.hits));
     const double mean = cell.sum / cell.hits;
@@ -82,10 +84,12 @@ std::vector<Belief> Believe(const Evidence& evidence, const Measure& measure, si
       readings[i] = {count * unit * gain, (block.tallies[i].*measure.sum - count * centre) * gain};
     }
   }
-  std::vector<Belief> beliefs = PoolAcrossCells(SinceLastChange(history, actions), actions, typical_effect);
+  const Recollection recalled = SinceLastChange(history, actions);
+  std::vector<Belief> beliefs = PoolAcrossCells(recalled.readings, actions, typical_effect);
   for (size_t i = 0; i < beliefs.size(); ++i) {
     const auto [centre, unit] = measure.scales[i / actions];
-    beliefs[i] = {centre + unit * beliefs[i].mean, unit * unit * beliefs[i].variance};
+    const double variance = beliefs[i].variance + measure.exposure * recalled.staleness[i % actions];
+    beliefs[i] = {centre + unit * beliefs[i].mean, unit * unit * variance};
   }
   return beliefs;
 }

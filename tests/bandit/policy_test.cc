@@ -16,6 +16,29 @@ TEST(PooledPolicy, FindsEachSegmentsBestActionAndFindsItAgainAfterAChange) {
   }
 }
 
+TEST(PooledPolicy, NoticesThatAnAbandonedActionHasBecomeTheBest) {
+  for (const bool everyone_responds : {false, true}) {
+    Shop shop{ThreeActions({.exploration = 0.001})};
+    for (const double risen : {0.2, 0.4}) {
+      shop.Run(50, [=](const Cell&, size_t action, Random& random) -> double {
+        const double mean = std::array{0.15, 0.3, risen}[action];
+        return everyone_responds ? -mean * std::log(1 - random.Uniform()) : random.Uniform() < mean;
+      });
+      for (const Cell& cell : shop.cells) EXPECT_GT(shop.Chance(cell, risen > 0.3 ? 2 : 1), 0.8) << everyone_responds;
+    }
+  }
+}
+
+TEST(PooledPolicy, AnUntriedActionIsGivenAsOftenAsTheLeaderAndNoMore) {
+  Shop shop;
+  for (int i = 0; i < 4000; ++i) {
+    const size_t action = i % 2;
+    shop.evidence.Add(shop.campaign, {{1}, action, 0, 0, shop.random.Uniform() < (action == 1 ? 0.3 : 0.2) ? 1.0 : 0});
+  }
+  EXPECT_NEAR(shop.Chance({1}, 1), 0.5, 0.01);
+  EXPECT_NEAR(shop.Chance({1}, 2), 0.5, 0.01);
+}
+
 TEST(PooledPolicy, WeighsSizesAndCosts) {
   Shop shop;
   shop.campaign.actions[1].cost_if_used = 30;

@@ -7,7 +7,7 @@ import numpy as np
 from bandits_vowpal import play_vowpal, tune
 from bandits_worlds import World, play_segue
 
-# Every policy was tuned on seeds below 100, in the worlds segmented by what customers bought.
+# No policy was tuned on the thousand seeds from here on.
 FIRST_SEED = 1000
 TRAFFIC = {120: 12, 1200: 4}  # decisions a day, and the seeds that tuning can afford
 # As printed by the part "tune".
@@ -56,13 +56,21 @@ def compare(worlds, runs, vowpal_runs):
 
 def regret():
     cases = product(("visit", "spend"), ("steady", "changing"), TRAFFIC)
-    compare([World(*case) for case in cases], 80, {120: 50, 1200: 16})
+    compare([World(*case) for case in cases], 200, {120: 150, 1200: 32})
 
 
 def stress():
     worlds = [World("visit", course, 120) for course in ("mixed", "mixed changing", "seasons", "riser")]
     worlds += [World(outcome, "changing", 120, segments="value") for outcome in ("visit", "spend")]
-    compare([*worlds, World("visit", "changing", 120, delay=7)], 50, {120: 20})
+    compare([*worlds, World("visit", "changing", 120, delay=7)], 200, {120: 80})
+
+
+def untuned():
+    """Worlds that played no part in tuning the default."""
+    worlds = [World(outcome, "steady", 120, segments="value") for outcome in ("visit", "spend")]
+    worlds += [World("spend", course, 120) for course in ("mixed", "seasons", "riser")]
+    worlds += [World("visit", course, 1200) for course in ("mixed", "riser")]
+    compare([*worlds, World("spend", "steady", 120, delay=7)], 100, {120: 50, 1200: 16})
 
 
 def paper():
@@ -97,7 +105,9 @@ def tune_vowpal():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (regret, stress, paper, coverage, fairness)} | {"tune": tune_vowpal}
+    parts = {part.__name__: part for part in (regret, stress, untuned, paper, coverage, fairness)} | {
+        "tune": tune_vowpal
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts, default="regret")
     parts[parser.parse_args().part]()
