@@ -29,6 +29,7 @@ void ChunkReader::Read(const char* begin, const char* limit, const FileStyle& st
   last_id_ = {};
   builder_.values().set_currency(currency);
   const char* position = begin;
+  Timestamp last_time = kNever;
   while (position < limit) {
     const char* row = position;
     const size_t first_event = chunk_.events.size();
@@ -36,7 +37,11 @@ void ChunkReader::Read(const char* begin, const char* limit, const FileStyle& st
     if (!status) continue;
     ++chunk_.rows;
     if (!status->ok()) CountFailure(*status, {row, position});
-    for (Event& event : std::span(chunk_.events).subspan(first_event)) event.customer_id = Keep(event.customer_id);
+    for (Event& event : std::span(chunk_.events).subspan(first_event)) {
+      event.customer_id = Keep(event.customer_id);
+      chunk_.needs_sorting |= event.occurrence == kTimeIsEstimate || event.time < std::exchange(last_time, event.time);
+      event.occurrence |= file_.index;
+    }
   }
   chunk_.end = position;
   chunk_.currency = builder_.values().currency();

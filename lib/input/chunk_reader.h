@@ -19,7 +19,8 @@ struct FileContext {
   std::string_view text;  // padded like a FileBytes'
   Layout layout;
   FieldRules rules;
-  Mapping mapping;  // of a table
+  Mapping mapping;     // of a table
+  uint32_t index = 0;  // among the files, which each event gets in its `occurrence`
 };
 
 // The rows that failed with one code.
@@ -40,6 +41,7 @@ struct Chunk {
   std::map<std::string, Failures, std::less<>> failures;  // by code
   FileStyle style;
   std::string currency;
+  bool needs_sorting = false;  // the times are out of order, or some are estimates
 };
 
 // Reads one part of a file at a time. Each thread needs its own.

@@ -63,26 +63,44 @@ const char* CsvScanner::ReadQuoted(const char* quote, std::string_view& text) {
   return field_end >= after ? field_end : nullptr;
 }
 
+const char* CsvScanner::ReadUnusualField(const char* start, std::string_view& text) {
+  const char* first = SkipSpaces(start);
+  const char* stop = nullptr;
+  if (first < end_ && *first == '"') {
+    stop = ReadQuoted(first, text);
+  } else {
+    stop = FieldEnd(first);
+    text = {first, stop};
+  }
+  if (text.starts_with('\'')) text = WithoutFormulaGuard(text);
+  return stop;
+}
+
 CsvScanner::Result CsvScanner::Next(const char*& position, std::vector<Cell>& cells) {
   cells.clear();
   if (!unescaped_.empty()) unescaped_.clear();
+  // Copies, which the compiler can keep in registers.
+  const char* const end = end_;
+  const char separator = separator_;
   for (const char* start = position;;) {
-    const char* first = SkipSpaces(start);
     std::string_view text;
     const char* stop = nullptr;
-    if (first < end_ && *first == '"') {
-      stop = ReadQuoted(first, text);
+    // A space, a quote and an apostrophe all come before the bracket.
+    if (start < end && *start >= '(') [[likely]] {
+      stop = FindBreak(start, end, separator);
+      text = {start, stop};
     } else {
-      stop = FieldEnd(first);
-      text = {first, stop};
+      std::string_view unusual;  // apart, so that `text` can stay in registers
+      stop = ReadUnusualField(start, unusual);
+      text = unusual;
     }
     if (stop == nullptr || cells.size() == kMaxFields) {
-      position = NextLine(start, end_);
+      position = NextLine(start, end);
       return stop == nullptr ? Result::kUnclosedQuote : Result::kTooManyFields;
     }
-    cells.emplace_back().text = text.starts_with('\'') ? WithoutFormulaGuard(text) : text;
-    if (stop == end_ || *stop != separator_) {
-      position = NextLine(stop, end_);
+    cells.emplace_back().text = text;
+    if (stop == end || *stop != separator) {
+      position = stop != end && *stop == '\n' ? stop + 1 : NextLine(stop, end);
       return Result::kRow;
     }
     start = stop + 1;

@@ -30,6 +30,8 @@ class CsvScanner {
   const char* SkipSpaces(const char* position) const;
   // Returns the end of the field that opens at `quote`, or null if it does not close.
   const char* ReadQuoted(const char* quote, std::string_view& text);
+  // The same for any field.
+  const char* ReadUnusualField(const char* start, std::string_view& text);
 
   char separator_;
   const char* end_;

@@ -38,6 +38,7 @@ absl::Status ReadFile(const std::string& path, const std::vector<Rule>& rules, b
                       const InputOptions& options, const Calendar& calendar, EventFiles& files) {
   ASSIGN_OR_RETURN(const FileBytes bytes, LoadText(path, options.encoding));
   FileContext file{.options = options, .calendar = calendar, .text = bytes.text, .rules = RulesFor(rules, path)};
+  file.index = files.reports.size() - 1;
   ASSIGN_OR_RETURN(file.layout, FindLayout(file.text, file.rules));
   if (!file.layout.is_json_lines) {
     // Among several files, a rule for all of them applies to those that have its column.
@@ -81,9 +82,12 @@ absl::Status CheckMapsWereUsed(const std::vector<Rule>& rules, const InputOption
 // not age every customer.
 void SettleEstimatedTimes(std::vector<Event>& events) {
   Timestamp last = kNever;
+  bool has_estimates = false;
   for (const Event& event : events) {
+    has_estimates |= (event.occurrence & kTimeIsEstimate) != 0;
     if (!(event.occurrence & kTimeIsEstimate)) last = std::max(last, event.time);
   }
+  if (!has_estimates) return;
   if (last == kNever) last = FloorTo(WallTime(), kDay);
   for (Event& event : events) {
     event.occurrence &= ~kTimeIsEstimate;
@@ -129,21 +133,17 @@ absl::StatusOr<EventFiles> ReadEventFiles(const std::vector<std::string>& paths,
   RETURN_IF_ERROR(Validate(options));
   ASSIGN_OR_RETURN(const std::vector<Rule> rules, ParseRules(options));
   EventFiles files{.currency = absl::AsciiStrToUpper(options.currency)};
-  bool has_estimates = false;
   for (uint32_t index = 0; index < paths.size(); ++index) {
-    const size_t first_event = files.events.size();
     files.reports.push_back({.path = paths[index]});
     RETURN_IF_ERROR(
         WithContext(ReadFile(paths[index], rules, paths.size() > 1, options, calendar, files), NameOf(paths[index])));
-    for (Event& event : std::span(files.events).subspan(first_event)) {
-      has_estimates |= event.occurrence == kTimeIsEstimate;
-      event.occurrence |= index;
-    }
   }
   if (files.events.empty()) return absl::InvalidArgumentError("found no events\n" + Summary(files));
   RETURN_IF_ERROR(CheckMapsWereUsed(rules, options, files));
-  if (has_estimates) SettleEstimatedTimes(files.events);
-  SortByTime(files.events);
+  if (std::exchange(files.needs_sorting, false)) {
+    SettleEstimatedTimes(files.events);
+    SortByTime(files.events);
+  }
   const std::vector<int64_t> repeated = NumberOccurrences(paths.size(), files.events);
   for (size_t index = 0; index < paths.size(); ++index) files.reports[index].repeated_events = repeated[index];
   files.warnings = IdWarnings(files.events);

@@ -34,8 +34,9 @@ struct FileReport {
 };
 
 struct EventFiles {
-  std::vector<Event> events;  // stably sorted by time
-  std::string currency;       // of the amounts; empty if neither the settings nor the files name one
+  std::vector<Event> events;   // stably sorted by time
+  bool needs_sorting = false;  // only while the files are being read
+  std::string currency;        // of the amounts; empty if neither the settings nor the files name one
   std::vector<FileReport> reports;
   std::vector<std::string> warnings;
   std::vector<std::unique_ptr<char[]>> id_bytes;  // what the events' customer ids point into

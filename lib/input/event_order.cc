@@ -1,33 +1,18 @@
 #include "input/event_order.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <bit>
 #include <numeric>
 #include <span>
 
-#include "input/parallel.h"
+#include "base/pages.h"
+#include "base/parallel.h"
 
 namespace segue::input {
 namespace {
 
 constexpr size_t kMinEventsPerThread = 50'000;
 constexpr uint32_t kRepeated = UINT32_MAX;
-
-// Has the system supply a vector's spare capacity on every core at once, which is faster than page by page. It is
-// only a hint.
-template <typename T>
-void PrepareMemory(std::vector<T>& items) {
-  const size_t page = getpagesize();
-  const size_t pages = items.capacity() * sizeof(T) / page;
-  const size_t parts = items.capacity() < kMinEventsPerThread ? 0 : ThreadCount();
-  char* start = reinterpret_cast<char*>(items.data()) - reinterpret_cast<uintptr_t>(items.data()) % page;
-  InParallel(parts, [&](size_t part) {
-    madvise(start + pages / parts * part * page, pages / parts * page, MADV_POPULATE_WRITE);
-  });
-}
 
 struct SortKey {
   uint64_t time;  // since the earliest
@@ -40,7 +25,7 @@ void RadixSort(uint64_t max_time, std::vector<SortKey>& keys) {
   const int digit_bits = (bits + passes - 1) / passes;
   std::vector<SortKey> sorted;
   sorted.reserve(keys.size());
-  PrepareMemory(sorted);
+  PreferHugePages(sorted);
   sorted.resize(keys.size());
   std::vector<size_t> starts(size_t{1} << digit_bits);
   for (int shift = 0; shift < bits; shift += digit_bits) {
@@ -56,7 +41,7 @@ void RadixSort(uint64_t max_time, std::vector<SortKey>& keys) {
 std::vector<Event> Sorted(std::span<const Event> events) {
   std::vector<SortKey> keys;
   keys.reserve(events.size());
-  PrepareMemory(keys);
+  PreferHugePages(keys);
   uint64_t earliest = UINT64_MAX;
   uint64_t latest = 0;
   for (const Event& event : events) {
@@ -68,7 +53,7 @@ std::vector<Event> Sorted(std::span<const Event> events) {
   RadixSort(latest - earliest, keys);
   std::vector<Event> sorted;
   sorted.reserve(events.size());
-  PrepareMemory(sorted);
+  PreferHugePages(sorted);
   for (size_t i = 0; i < keys.size(); ++i) {
     const Event* soon = &events[keys[std::min(i + 16, keys.size() - 1)].index];
     __builtin_prefetch(soon);
@@ -95,6 +80,15 @@ struct Tally {
   uint32_t in_file = 0;
   uint32_t in_earlier_files = 0;  // the most that any of them had
 };
+
+// True of most moments, and far cheaper to tell than to hash their rows.
+bool PlainlyDistinct(std::span<const Event> moment) {
+  constexpr size_t kMostCompared = 8;
+  for (size_t i = 1; i < moment.size(); ++i) {
+    if (i == kMostCompared || std::ranges::count(moment.first(i), moment[i].amount, &Event::amount) > 0) return false;
+  }
+  return true;
+}
 
 // Equal rows have equal times, so only the events of one moment need comparing.
 void NumberMoment(std::span<Event> moment, std::vector<Tally>& table, std::vector<int64_t>& repeated) {
@@ -138,8 +132,8 @@ std::vector<int64_t> NumberOccurrences(size_t file_count, std::vector<Event>& ev
     std::vector<Tally> table;
     for (auto first = start_of(part), end = start_of(part + 1); first != end;) {
       const auto last = std::find_if(first, end, [first](const Event& event) { return event.time != first->time; });
-      if (last - first == 1) {
-        first->occurrence = first->id == 0;
+      if (PlainlyDistinct({first, last})) {
+        for (Event& event : std::span(first, last)) event.occurrence = event.id == 0;
       } else {
         NumberMoment({first, last}, table, repeated[part]);
       }

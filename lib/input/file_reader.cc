@@ -6,8 +6,9 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "base/pages.h"
+#include "base/parallel.h"
 #include "base/status.h"
-#include "input/parallel.h"
 
 namespace segue::input {
 namespace {
@@ -103,10 +104,13 @@ class FileReader {
       if (pass_.json_rules[field].empty()) pass_.json_rules[field] = reader.json().rules_used()[field];
     }
     std::vector<Event>& events = files_.events;
+    const bool follows = events.empty() || chunk.events.empty() || events.back().time <= chunk.events.front().time;
+    files_.needs_sorting |= chunk.needs_sorting || !follows;
     if (events.size() + chunk.events.size() > events.capacity()) {
       const size_t expected = chunk.events.size() * (starts_.size() - 1 - pass_.committed);
       // Spare capacity costs nothing until it is used, and saves a copy when more files follow.
       events.reserve(2 * events.size() + expected + std::min<size_t>(4 * expected, 10'000'000));
+      PreferHugePages(events);
     }
     events.insert(events.end(), chunk.events.begin(), chunk.events.end());
     std::ranges::move(chunk.id_bytes, std::back_inserter(files_.id_bytes));

@@ -27,7 +27,7 @@ bool CouldGroup(std::string_view digits, size_t position) {
 }
 
 // The common case: digits with at most one mark.
-bool ParsePlain(std::string_view text, DecimalMark assumed, ParsedNumber& number) {
+[[gnu::always_inline]] inline bool ParsePlain(std::string_view text, DecimalMark assumed, ParsedNumber& number) {
   const bool negative = ConsumePrefix(text, "-");
   if (text.empty() || text.size() > kMaxDigits) return false;
   int64_t digits = 0;
@@ -145,8 +145,8 @@ std::optional<Decimal> ToDecimal(double value) {
 }
 
 std::optional<int64_t> RoundedProduct(Decimal a, Decimal b, int shift, int64_t limit) {
-  __int128 size = static_cast<__int128>(std::abs(a.digits)) * std::abs(b.digits);
   const int exponent = a.exponent + b.exponent + shift;
+  __int128 size = static_cast<__int128>(std::abs(a.digits)) * std::abs(b.digits);
   if (size == 0 || -exponent >= std::ssize(kPowersOfTen)) return 0;
   if (exponent >= 0) {
     if (size > limit || exponent > static_cast<int>(kMaxDigits)) return std::nullopt;

@@ -47,7 +47,8 @@ struct Record {
   bool tombstone = false;
 };
 
-// Consecutive records of one partition. It may hold none, when the reader only stepped over a gap.
+// Consecutive records of one partition, for which a poll gives at most one. It may hold none, when the reader only
+// stepped over a gap.
 struct Batch {
   Partition partition;
   std::vector<Record> records;

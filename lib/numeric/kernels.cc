@@ -176,28 +176,52 @@ Nearest Search(const PointBlocks& points, const float* inverse_sizes, const floa
 template <size_t kRows>
 HWY_INLINE void AddRows(const PointBlocks& left, size_t row, const PointBlocks& right, size_t begin, size_t shared,
                         double* left_sums, float* right_sums) {
+  // Two vectors a row halve the loads, which would otherwise set the pace.
+  constexpr size_t kVectors = std::min<size_t>(2, kWidth / kLanes);
   Floats row_sums[kRows];
 #pragma GCC unroll 8
   for (size_t r = 0; r < kRows; ++r) row_sums[r] = hn::Zero(kTag);
-  for (size_t first = begin; first < right.size(); first += kLanes) {
-    Floats squared[kRows];
-    SquaredDistances(right.at(first), right.dimensions(), left.at(row), 1, kWidth, squared);
-    const auto live = hn::FirstN(kTag, std::min(kLanes, right.size() - first));
-    Floats column_sum = hn::Zero(kTag);
+  const float* const targets = left.at(row);
+  for (size_t block = begin; block < right.size(); block += kVectors * kLanes) {
+    const float* const lanes = right.at(block);
+    Floats squared[kVectors][kRows];
 #pragma GCC unroll 8
-    for (size_t r = 0; r < kRows; ++r) {
-      const Floats distance = hn::IfThenElseZero(live, hn::Sqrt(squared[r]));
-      row_sums[r] = hn::Add(row_sums[r], distance);
-      column_sum = hn::Add(column_sum, distance);
+    for (size_t i = 0; i < kVectors * kRows; ++i) squared[i / kRows][i % kRows] = hn::Zero(kTag);
+    for (size_t i = 0, end = right.dimensions() * kWidth; i < end; i += kWidth) {
+#pragma GCC unroll 8
+      for (size_t r = 0; r < kRows; ++r) {
+        const Floats target = hn::Set(kTag, targets[i + r]);
+#pragma GCC unroll 2
+        for (size_t v = 0; v < kVectors; ++v) {
+          const Floats gap = hn::Sub(hn::Load(kTag, lanes + i + v * kLanes), target);
+          squared[v][r] = hn::MulAdd(gap, gap, squared[v][r]);
+        }
+      }
     }
-    if (first >= shared) hn::Store(hn::Add(column_sum, hn::Load(kTag, right_sums + first)), kTag, right_sums + first);
+#pragma GCC unroll 2
+    for (size_t v = 0; v < kVectors; ++v) {
+      const size_t first = block + v * kLanes;
+      if (first + kLanes > right.size()) {
+        const auto live = hn::FirstN(kTag, right.size() - std::min(first, right.size()));
+#pragma GCC unroll 8
+        for (size_t r = 0; r < kRows; ++r) squared[v][r] = hn::IfThenElseZero(live, squared[v][r]);
+      }
+      Floats column_sum = hn::Load(kTag, right_sums + first);
+#pragma GCC unroll 8
+      for (size_t r = 0; r < kRows; ++r) {
+        const Floats distance = hn::Sqrt(squared[v][r]);
+        row_sums[r] = hn::Add(row_sums[r], distance);
+        column_sum = hn::Add(column_sum, distance);
+      }
+      if (first >= shared) hn::Store(column_sum, kTag, right_sums + first);
+    }
   }
 #pragma GCC unroll 8
   for (size_t r = 0; r < kRows; ++r) left_sums[row + r] += Total(row_sums[r]);
 }
 
 void AddDistanceSums(const PointBlocks& left, const PointBlocks& right, double* left_sums, double* right_sums) {
-  constexpr size_t kRows = 8;
+  constexpr size_t kRows = 4;
   HWY_ALIGN float sums[kTilePoints] = {};
   for (size_t row = 0; row < left.size();) {
     // Within one side, a row meets its own block and the later ones.

@@ -25,6 +25,7 @@ class Fold : public Stage {
     return {topics_.ledgers(index)};
   }
   absl::Status Restore(const Batch& batch) override { return shards_.at(batch.partition.index)->Restore(batch); }
+  bool RestoresSideBySide() const override { return true; }
   void Revoke(const Partition& input) override { shards_.erase(input.index); }
 
   absl::Status Process(const Batch& batch, Timestamp wall, Output& output) override {

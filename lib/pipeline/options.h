@@ -36,7 +36,7 @@ struct PipelineOptions {
   Duration window = 30 * kDay;
   std::string time_zone = "UTC";
   int shards = 16;
-  int sample = 20'000;
+  int sample = 10'000;
   Duration fact_retention = 0;
   Duration reject_retention = 14 * kDay;
   Duration trim_delay = 5 * kMinute;

@@ -183,9 +183,10 @@ void Shard::RestateTombstones() {
 }
 
 absl::Status Shard::Replay(std::string_view operations) {
-  RETURN_IF_ERROR(replayed_.Read(operations));
-  for (const JournalEntry& entry : replayed_.tombstones()) tombstones_.Add(entry.key, entry.number);
-  const std::span<const JournalRecord::Group> groups = replayed_.groups();
+  thread_local JournalRecord record;
+  RETURN_IF_ERROR(record.Read(operations));
+  for (const JournalEntry& entry : record.tombstones()) tombstones_.Add(entry.key, entry.number);
+  const std::span<const JournalRecord::Group> groups = record.groups();
   for (size_t first = 0; first < groups.size(); first += kBlock) {
     const auto block = groups.subspan(first, std::min(kBlock, groups.size() - first));
     for (const auto& group : block) customers_.PrefetchIndex(group.customer);

@@ -79,7 +79,6 @@ class Shard {
   LateFacts<Customer> late_;  // empty between calls
   Tombstones tombstones_;
   JournalWriter journal_;
-  JournalRecord replayed_;
   std::vector<SeenEvents::Key> keys_;  // of the customer being restated
   std::vector<uint32_t> changed_;
 };

@@ -42,6 +42,8 @@ class Stage {
   // Takes on an input partition, and names the partitions that hold its state. Restore is then given all of those.
   virtual std::vector<Partition> Assign(const Position& input, Timestamp wall) = 0;
   virtual absl::Status Restore(const Batch& /*batch*/) { return absl::OkStatus(); }
+  // Whether Restore may be given several partitions at once, on threads of their own.
+  virtual bool RestoresSideBySide() const { return false; }
   virtual void Revoke(const Partition& input) = 0;
 
   // The topics whose ends the stage wants to be told now.

@@ -70,10 +70,11 @@ absl::Status Worker::Rebalance(const Member::Polled& polled) {
     if (stage_->TrimsInput(position.partition)) trims_[position.partition].push_back({position.offset, kNever});
     for (Partition& partition : stage_->Assign(position, options_.wall())) state.push_back({std::move(partition)});
   }
-  return ReadToEnd(log_, state, [&](const Batch& batch) {
+  const auto restore = [&](const Batch& batch) {
     if (options_.stopping()) return absl::CancelledError("stopping");
     return batch.records.empty() ? absl::OkStatus() : stage_->Restore(batch);
-  });
+  };
+  return ReadToEnd(log_, state, restore, stage_->RestoresSideBySide());
 }
 
 absl::Status Worker::Commit(Output output) {

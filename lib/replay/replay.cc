@@ -2,17 +2,19 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "base/status.h"
-#include "input/parallel.h"
 #include "log/memory_log.h"
 #include "pipeline/deployment.h"
 #include "pipeline/fold.h"
 #include "pipeline/ingest.h"
 #include "pipeline/stages.h"
+#include "replay/free_runner.h"
 
 namespace segue {
 
-constexpr size_t kPacksInRound = 12;
+constexpr size_t kPacksInRound = 8;
+constexpr int64_t kMostAhead = 100;  // records of snapshots that wait for the manager
 
 Replay::Replay(PipelineOptions options) : options_(std::move(options)), log_(OpenMemoryLog()) {}
 
@@ -22,8 +24,8 @@ absl::StatusOr<std::unique_ptr<Replay>> Replay::Run(std::span<const Event> event
   options.changes.enabled = false;
   // A replay cannot wait for the last hours of an export whose bare times are ahead of UTC.
   const Duration ahead = std::exchange(options.clock.max_future, 0);
-  options.fact_retention = 0;                               // a backtest looks back at every window
-  options.shards = static_cast<int>(input::ThreadCount());  // results do not depend on it, and each has a fixed cost
+  options.fact_retention = 0;                        // a backtest looks back at every window
+  options.shards = static_cast<int>(ThreadCount());  // results do not depend on it, and each has a fixed cost
   std::unique_ptr<Replay> replay(new Replay(std::move(options)));
   replay->wall_ += ahead;
   Log& log = *replay->log_;
@@ -40,19 +42,34 @@ absl::StatusOr<std::unique_ptr<Replay>> Replay::Run(std::span<const Event> event
           log, stage.make, Worker::Options{.wall = [&wall = replay->wall_] { return wall; }, .trim_interval = 0}));
     }
   }
-  replay->StartLanes();
+  replay->crew_ = std::make_unique<Crew>(1 + replay->workers_.size());
   // The folds keep no journal, so they must have shared out the shards before the first event.
   RETURN_IF_ERROR(replay->RunUntilQuiet());
 
-  RETURN_IF_ERROR(ForEachPack(events, [&](std::string packed, size_t packed_events) {
-    if (progress) progress(static_cast<double>(packed_events) / events.size());
-    replay->unsent_.push_back(PackMessage(topics, std::move(packed)));
-    return replay->unsent_.size() < kPacksInRound ? absl::OkStatus() : replay->lanes_->Round();
-  }));
-  replay->unsent_.push_back(EndMarkMessage(topics));
+  RETURN_IF_ERROR(replay->Feed(events, progress));
   RETURN_IF_ERROR(replay->RunUntilQuiet());
-  replay->ListCustomers();
   return replay;
+}
+
+// The manager is the slowest stage, so it leaves the rounds meanwhile, and never waits for the others.
+absl::Status Replay::Feed(std::span<const Event> events, const std::function<void(double)>& progress) {
+  const Topics topics = options_.topics();
+  Worker& manager = *workers_.back();
+  FreeRunner runner(manager);
+  left_out_ = &manager;
+  RETURN_IF_ERROR(ForEachPack(events, [&](std::string packed, size_t packed_events) -> absl::Status {
+    if (progress) progress(static_cast<double>(packed_events) / events.size());
+    unsent_.push_back(PackMessage(topics, std::move(packed)));
+    if (unsent_.size() < kPacksInRound) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const std::vector<OffsetRange> snapshots, log_->Offsets(topics.snapshots().topic));
+    RETURN_IF_ERROR(runner.AwaitRecords(snapshots[0].end - kMostAhead));
+    return Round();
+  }));
+  unsent_.push_back(EndMarkMessage(topics));
+  RETURN_IF_ERROR(RunUntilQuiet());
+  ListCustomers();
+  left_out_ = nullptr;
+  return runner.Stop();
 }
 
 absl::Status Replay::Describe() {
@@ -61,21 +78,19 @@ absl::Status Replay::Describe() {
 }
 
 // The stages run at once, as they do in the services. Rounds keep one from piling up output for a slower one.
-void Replay::StartLanes() {
-  std::vector<std::function<absl::Status()>> jobs{[this] { return SendAndRead(); }};
-  jobs.reserve(1 + workers_.size());
-  for (const auto& worker : workers_) {
-    jobs.emplace_back([this, &worker] {
-      absl::StatusOr<Worker::Progress> step = worker->Step(0);
-      for (; step.ok() && step->busy; step = worker->Step(0)) busy_ = true;
-      return step.status();
-    });
-  }
-  lanes_ = std::make_unique<Lanes>(std::move(jobs));
+absl::Status Replay::Round() {
+  return crew_->Round([this](size_t hand) {
+    if (hand == 0) return SendAndRead();
+    Worker& worker = *workers_[hand - 1];
+    if (&worker == left_out_) return absl::OkStatus();
+    absl::StatusOr<Worker::Progress> step = worker.Step(0);
+    for (; step.ok() && step->busy; step = worker.Step(0)) busy_ = true;
+    return step.status();
+  });
 }
 
 absl::Status Replay::RunUntilQuiet() {
-  for (busy_ = true; busy_.exchange(false);) RETURN_IF_ERROR(lanes_->Round());
+  for (busy_ = true; busy_.exchange(false);) RETURN_IF_ERROR(Round());
   return absl::OkStatus();
 }
 

@@ -9,10 +9,10 @@
 #include <span>
 #include <vector>
 
+#include "base/crew.h"
 #include "features/ledger.h"
 #include "pipeline/options.h"
 #include "pipeline/worker.h"
-#include "replay/lanes.h"
 #include "view/chronicle.h"
 
 namespace segue {
@@ -46,7 +46,8 @@ class Replay {
  private:
   explicit Replay(PipelineOptions options);
 
-  void StartLanes();
+  absl::Status Round();
+  absl::Status Feed(std::span<const Event> events, const std::function<void(double)>& progress);
   absl::Status SendAndRead();
   absl::Status RunUntilQuiet();
   void ListCustomers();
@@ -57,12 +58,13 @@ class Replay {
   std::unique_ptr<Writer> writer_;
   std::unique_ptr<Reader> reader_;
   std::vector<std::unique_ptr<Worker>> workers_;
+  const Worker* left_out_ = nullptr;  // of the rounds
   Chronicle chronicle_;
   wire::ClockState clock_;
   std::vector<Customer> customers_;
   std::vector<Message> unsent_;
   std::atomic<bool> busy_ = false;  // something happened in this round
-  std::unique_ptr<Lanes> lanes_;
+  std::unique_ptr<Crew> crew_;
 };
 
 }  // namespace segue

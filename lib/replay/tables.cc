@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "input/csv_output.h"
-#include "input/parallel.h"
 #include "view/segments_csv.h"
 
 namespace segue {
@@ -14,10 +14,10 @@ namespace {
 // Writes what append(row, text) makes of each row, in order. Blocks of rows are made side by side.
 void WriteRows(size_t rows, std::ostream& out, absl::FunctionRef<void(size_t, std::string&)> append) {
   constexpr size_t kBlock = 8192;
-  std::vector<std::string> texts(input::ThreadCount());
+  std::vector<std::string> texts(ThreadCount());
   for (size_t first = 0; first < rows; first += kBlock * texts.size()) {
     const size_t blocks = std::min(texts.size(), (rows - first + kBlock - 1) / kBlock);
-    input::InParallel(blocks, [&](size_t block) {
+    InParallel(blocks, [&](size_t block) {
       std::string text = std::move(texts[block]);
       text.clear();
       const size_t start = first + block * kBlock;

@@ -141,15 +141,16 @@ int64_t LedgerView::size() const {
 }
 
 absl::Status LedgerView::Apply(int index, std::string_view operations, std::vector<std::string>& erased) {
-  RETURN_IF_ERROR(record_.Read(operations));
+  thread_local JournalRecord record;
+  RETURN_IF_ERROR(record.Read(operations));
   Shard& shard = *shards_[index];
-  if (!record_.tombstones().empty()) {
+  if (!record.tombstones().empty()) {
     const std::unique_lock lock(shard.mutex);
-    for (const JournalEntry& entry : record_.tombstones()) shard.tombstones.Add(entry.key, entry.number);
+    for (const JournalEntry& entry : record.tombstones()) shard.tombstones.Add(entry.key, entry.number);
   }
   // Only this thread writes, so it may look ahead without the lock, and holds it for microseconds at a time.
   constexpr size_t kBlock = 32;
-  const std::span<const JournalRecord::Group> groups = record_.groups();
+  const std::span<const JournalRecord::Group> groups = record.groups();
   for (size_t first = 0; first < groups.size(); first += kBlock) {
     const auto block = groups.subspan(first, std::min(kBlock, groups.size() - first));
     for (const auto& group : block) shard.customers.PrefetchIndex(group.customer);
@@ -164,7 +165,7 @@ absl::Status LedgerView::Apply(int index, std::string_view operations, std::vect
       ApplyGroup(shard, block[i], shard.customers.FindAgain(block[i].customer, found[i]), erased);
     }
   }
-  if (!late_.empty()) {
+  if (!shard.late.empty()) {
     const std::unique_lock lock(shard.mutex);
     AddLateFacts(shard);
   }
@@ -172,7 +173,7 @@ absl::Status LedgerView::Apply(int index, std::string_view operations, std::vect
 }
 
 void LedgerView::AddLateFacts(Shard& shard) {
-  late_.Flush(shard.customers, [](Customer& customer) { customer.kept_answer = 0; });
+  shard.late.Flush(shard.customers, [](Customer& customer) { customer.kept_answer = 0; });
 }
 
 void LedgerView::ApplyGroup(Shard& shard, const JournalRecord::Group& group, Customer* customer,
@@ -186,7 +187,7 @@ void LedgerView::ApplyGroup(Shard& shard, const JournalRecord::Group& group, Cus
       return;
     }
     customer->kept_answer = 0;
-    if (entry.operation == kAdd) return late_.Add(*customer, entry.fact);
+    if (entry.operation == kAdd) return shard.late.Add(*customer, entry.fact);
     AddLateFacts(shard);
     if (entry.operation == kFacts) customer->ledger.Append(entry.run);
     if (entry.operation == kRemove) customer->ledger.Remove(entry.fact);

@@ -32,8 +32,8 @@ struct Moment {
   uint32_t epoch = 1;
 };
 
-// Every customer's ledger, as a scorer holds it. One thread writes; any number read. Ids are the stored ones: see
-// PipelineOptions::StoredId.
+// Every customer's ledger, as a scorer holds it. One thread writes to a shard; any number read. Ids are the stored
+// ones: see PipelineOptions::StoredId.
 class LedgerView {
  public:
   struct Customer {
@@ -80,17 +80,16 @@ class LedgerView {
     mutable std::shared_mutex mutex;
     CustomerTable<Customer> customers;
     Tombstones tombstones;
+    LateFacts<Customer> late;  // the writer's own
   };
 
   const Shard& ShardOf(const CustomerKey& key) const { return *shards_[key.Shard(static_cast<int>(shards_.size()))]; }
-  void ApplyGroup(Shard& shard, const JournalRecord::Group& group, Customer* customer,
-                  std::vector<std::string>& erased);
-  void AddLateFacts(Shard& shard);
+  static void ApplyGroup(Shard& shard, const JournalRecord::Group& group, Customer* customer,
+                         std::vector<std::string>& erased);
+  static void AddLateFacts(Shard& shard);
 
   const Calendar calendar_;
   std::vector<std::unique_ptr<Shard>> shards_;
-  JournalRecord record_;
-  LateFacts<Customer> late_;
 };
 
 }  // namespace segue

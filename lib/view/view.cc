@@ -21,6 +21,7 @@ View::View(Log& log, PipelineOptions options)
   blank.set_clock(kNever);
   state_.shards.assign(options_.shards, blank);
   state_.ledger_offsets.assign(options_.shards, 0);
+  unpublished_shards_.resize(options_.shards);
 }
 
 absl::Status View::StartReading() {
@@ -44,9 +45,7 @@ absl::StatusOr<bool> View::Follow(Duration timeout) {
   if (!reader_) RETURN_IF_ERROR(StartReading());
   const bool just_caught_up = catching_up_ && catching_up_->done();
   const absl::StatusOr<std::vector<Batch>> batches = just_caught_up ? std::vector<Batch>() : reader_->Poll(timeout);
-  absl::Status status = batches.status();
-  for (size_t i = 0; status.ok() && i < batches->size(); ++i) status = Read((*batches)[i]);
-  if (!status.ok()) {
+  if (absl::Status status = batches.ok() ? ReadAll(*batches) : batches.status(); !status.ok()) {
     reader_.reset();
     return status;
   }
@@ -60,9 +59,25 @@ absl::StatusOr<bool> View::Follow(Duration timeout) {
   return news;
 }
 
+absl::Status View::ReadAll(const std::vector<Batch>& batches) {
+  const auto read_ledgers = [this, topic = topics_.ledgers().topic](const Batch& batch) {
+    return batch.partition.topic == topic ? ReadLedgers(batch) : absl::OkStatus();
+  };
+  // Once there are callers, the other cores are theirs.
+  const bool starting = !ready_ && catching_up_;
+  if (starting) RETURN_IF_ERROR(catching_up_->VisitSideBySide(batches, read_ledgers));
+  for (const Batch& batch : batches) {
+    if (!starting) RETURN_IF_ERROR(read_ledgers(batch));
+    RETURN_IF_ERROR(Read(batch));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status View::Read(const Batch& batch) {
   if (batch.partition.topic == topics_.ledgers().topic) {
-    RETURN_IF_ERROR(ReadLedgers(batch));
+    for (const std::string& customer_id : std::exchange(unpublished_shards_[batch.partition.index].erased, {})) {
+      for (const auto& listener : erasure_listeners_) listener(customer_id);
+    }
   } else if (batch.partition == topics_.models()) {
     unpublished_models_.push_back(batch);
   } else if (!batch.records.empty()) {
@@ -79,22 +94,17 @@ absl::Status View::Read(const Batch& batch) {
 
 absl::Status View::ReadLedgers(const Batch& batch) {
   const int shard = batch.partition.index;
-  std::optional<wire::ShardState> state;
-  std::vector<std::string> erased;
+  ShardNews& news = unpublished_shards_[shard];
   for (const Record& record : batch.records) {
     ASSIGN_OR_RETURN(const wire::Stored stored, ReadStored(batch.partition, record));
     const wire::Journal& journal = stored.journal();
     if (journal.begins_checkpoint()) skips_restatements_[shard] = !catching_up_;
     if (!journal.restates() || !skips_restatements_[shard]) {
-      RETURN_IF_ERROR((replacement_ ? *replacement_ : ledgers_).Apply(shard, journal.operations(), erased));
+      RETURN_IF_ERROR((replacement_ ? *replacement_ : ledgers_).Apply(shard, journal.operations(), news.erased));
     }
-    if (journal.has_state()) state = journal.state();
+    if (journal.has_state()) news.state = journal.state();
   }
-  for (const std::string& customer_id : erased) {
-    for (const auto& listener : erasure_listeners_) listener(customer_id);
-  }
-  unpublished_shards_[shard].next_offset = batch.next_offset;
-  if (state) unpublished_shards_[shard].state = std::move(state);
+  news.next_offset = batch.next_offset;
   return absl::OkStatus();
 }
 
@@ -110,9 +120,10 @@ absl::Status View::Publish() {
       spdlog::error("keeping the last good model: {}", status.ToString());
     }
   }
-  for (auto& [shard, news] : std::exchange(unpublished_shards_, {})) {
+  for (int shard = 0; shard < options_.shards; ++shard) {
+    ShardNews news = std::exchange(unpublished_shards_[shard], {});
     if (news.state) state_.shards[shard] = std::move(*news.state);
-    state_.ledger_offsets[shard] = news.next_offset;
+    if (news.next_offset) state_.ledger_offsets[shard] = *news.next_offset;
   }
   const std::shared_ptr<const Moment> last = Now();
   Moment next = *last;

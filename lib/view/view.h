@@ -54,11 +54,14 @@ class View {
  private:
   struct ShardNews {
     std::optional<wire::ShardState> state;
-    int64_t next_offset = 0;
+    std::optional<int64_t> next_offset;
+    std::vector<std::string> erased;
   };
 
   absl::Status StartReading();
+  absl::Status ReadAll(const std::vector<Batch>& batches);
   absl::Status Read(const Batch& batch);
+  // Safe for several shards at once.
   absl::Status ReadLedgers(const Batch& batch);
   absl::Status Publish();
 
@@ -79,9 +82,9 @@ class View {
   std::unique_ptr<Reader> reader_;
   std::optional<CatchUp> catching_up_;
   std::unique_ptr<LedgerView> replacement_;  // filled aside while catching up, at the start or after an error
-  std::map<int, ShardNews> unpublished_shards_;
+  std::vector<ShardNews> unpublished_shards_;
   std::vector<Batch> unpublished_models_;
-  std::vector<bool> skips_restatements_;
+  std::vector<uint8_t> skips_restatements_;
   std::deque<std::pair<int64_t, Timestamp>> unconfirmed_ticks_;
   std::vector<std::function<void(const std::string&)>> erasure_listeners_;
 };

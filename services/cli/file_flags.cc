@@ -42,10 +42,10 @@ absl::StatusOr<EventFiles> FileFlags::Read(const Settings& settings) const {
   ASSIGN_OR_RETURN(InputOptions options, mapping_.AppliedTo(settings.input));
   if (!encoding_.empty()) options.encoding = encoding_;
   ASSIGN_OR_RETURN(EventFiles files, ReadEventFiles(paths_, options, settings.pipeline.calendar));
-  const auto too_far = [&, wall = WallTime()](const Event& event) {
-    return IsTooFarAhead(event, wall, settings.pipeline.clock);
-  };
-  if (const auto first = std::ranges::find_if(files.events, too_far); first != files.events.end()) {
+  const Timestamp wall = WallTime();
+  const auto too_far = [&](const Event& event) { return IsTooFarAhead(event, wall, settings.pipeline.clock); };
+  const auto future = std::ranges::lower_bound(files.events, wall, {}, &Event::time);
+  if (const auto first = std::find_if(future, files.events.end(), too_far); first != files.events.end()) {
     files.warnings.push_back(fmt::format("{} of these events will be rejected. The first is {}",
                                          WithCommas(std::count_if(first, files.events.end(), too_far)),
                                          FutureReason(*first)));

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import optimize, stats
 from sklearn import cluster, decomposition, ensemble, linear_model, metrics
 
-SAMPLE, JUDGED, EXAMPLES, FITTED, SEPARATED, WATCHED, EXPLAINED = 20_000, 10_000, 16_000, 2048, 2000, 1000, 1500
+SAMPLE, JUDGED, EXAMPLES, FITTED, SEPARATED, WATCHED, EXPLAINED = 10_000, 10_000, 16_000, 2048, 2000, 1000, 1500
 RFM = ["recency_days", "frequency", "monetary"]
 FEATURES = [*RFM, "tenure_days", "avg_spending", "freq_30d", "freq_90d", "spend_30d", "spend_90d", "refund_rate"]
 DRIFTING = [FEATURES.index(name) for name in ("recency_days", "avg_spending", "freq_30d", "spend_30d", "refund_rate")]

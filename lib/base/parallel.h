@@ -4,9 +4,12 @@
 #include <thread>
 #include <vector>
 
-namespace segue::input {
+namespace segue {
 
-inline size_t ThreadCount() { return std::clamp<size_t>(std::thread::hardware_concurrency(), 1, 8); }
+inline size_t ThreadCount() {
+  static const size_t count = std::clamp<size_t>(std::thread::hardware_concurrency(), 1, 8);
+  return count;
+}
 
 // Calls work(0) to work(count - 1), each on a thread of its own, and waits for them.
 template <typename Work>
@@ -16,4 +19,4 @@ void InParallel(size_t count, const Work& work) {
   if (count > 0) work(0);
 }
 
-}  // namespace segue::input
+}  // namespace segue
