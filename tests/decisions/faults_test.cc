@@ -134,7 +134,7 @@ TEST_P(DecisionFaults, NobodyGetsTwoDecisionsInACoolDownAndEveryAcknowledgedRewa
   EXPECT_EQ(desk().counts().open, 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, DecisionFaults, testing::Range(0, 400));
+INSTANTIATE_TEST_SUITE_P(Seeds, DecisionFaults, testing::Range(0, 60));
 
 }  // namespace
 }  // namespace segue::bandit

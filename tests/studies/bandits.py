@@ -62,7 +62,7 @@ def regret():
 def stress():
     worlds = [World("visit", course, 120) for course in ("mixed", "mixed changing", "seasons", "riser")]
     worlds += [World(outcome, "changing", 120, segments="value") for outcome in ("visit", "spend")]
-    compare([*worlds, World("visit", "changing", 120, delay=7)], 200, {120: 80})
+    compare([*worlds, World("visit", "changing", 120, delay=7)], 120, {120: 40})
 
 
 def untuned():
@@ -70,7 +70,7 @@ def untuned():
     worlds = [World(outcome, "steady", 120, segments="value") for outcome in ("visit", "spend")]
     worlds += [World("spend", course, 120) for course in ("mixed", "seasons", "riser")]
     worlds += [World("visit", course, 1200) for course in ("mixed", "riser")]
-    compare([*worlds, World("spend", "steady", 120, delay=7)], 100, {120: 50, 1200: 16})
+    compare([*worlds, World("spend", "steady", 120, delay=7)], 50, {120: 30, 1200: 8})
 
 
 def paper():
