@@ -96,7 +96,7 @@ class DecisionFaults : public DecisionsTest, public testing::WithParamInterface<
     return desk.counts().open;
   }
 
-  void Run() {
+  void Simulate() {
     log = OpenMemoryLog({.patience = kSessionTimeout, .clock = [this] { return wall; }});
     writer = log->OpenWriter().value();
     Start("actions: [a, b], reward: explicit, cooldown: 30s, reward_window: 10s", 0);
@@ -117,7 +117,7 @@ class DecisionFaults : public DecisionsTest, public testing::WithParamInterface<
 };
 
 TEST_P(DecisionFaults, NobodyGetsTwoDecisionsInACoolDownAndEveryAcknowledgedRewardCountsOnce) {
-  Run();
+  Simulate();
   replicas.emplace_back(*this);
   for (int round = 0; round < 3; ++round) Pass(kMinute);
 
