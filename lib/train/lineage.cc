@@ -135,7 +135,7 @@ void RecordLineage(const v1::Model& before, const Contingency& flows, v1::Model&
   }
   after.set_moved_share(moved);
   after.clear_lineage();
-  RecordEvents(before, flows, sizes, after);
+  if (!before.segments().empty()) RecordEvents(before, flows, sizes, after);
 }
 
 Contingency FlowsBack(std::span<const v1::Model> chain) {

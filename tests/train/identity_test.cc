@@ -42,6 +42,14 @@ TEST(Lineage, AMovedBorderKeepsIdsAndIsNoEvent) {
   EXPECT_DOUBLE_EQ(model.segments(0).origins(0).share(), 10.0 / 110);
 }
 
+TEST(Lineage, TheFirstModelHasNone) {
+  Shop shop = ThreeGroups();
+  Manager manager;
+  manager.Run(shop, 1);
+  EXPECT_GT(manager.models.at(0).segments_size(), 1);
+  EXPECT_EQ(manager.models[0].lineage_size(), 0);
+}
+
 TEST(Lineage, RecordsSplitsAndMerges) {
   const v1::Model model = Successor({{40, 60, 0}, {0, 0, 70}, {0, 0, 30}});
   EXPECT_THAT(Ids(model), ElementsAre(4, 1, 2));
