@@ -8,15 +8,17 @@ namespace {
 
 // Lets a candidate that is otherwise no better replace a model with a segment that has dwindled away.
 constexpr double kDwindledPenalty = 0.03;
-// Below half the smallest share it grows, by this much at most, until it outweighs the margin of calm times too.
+// Below half the smallest share it grows, by this much at most.
 constexpr double kEmptyPenalty = 0.15;
 
 double Units(const v1::Score& score) { return std::max(0.0, score.foresight()) / kForesightUnit; }
 
 }  // namespace
 
+double ForesightWorth(const v1::Score& score) { return std::log1p(Units(score)); }
+
 double Blend::Quality(const v1::Score& score) const {
-  const double worth = with_foresight ? std::log1p(Units(score)) + kSeparationWeight * score.silhouette()
+  const double worth = with_foresight ? ForesightWorth(score) + kSeparationWeight * score.silhouette()
                                       : kGeometryWeight * score.silhouette();
   const double share = score.smallest_share();
   const double dwindled =

@@ -9,13 +9,15 @@ namespace segue {
 // business where segments explain 15% of spend and one where they explain 70%.
 inline constexpr double kForesightUnit = 0.05;
 // The silhouette's weight beside foresight, and without it.
-inline constexpr double kSeparationWeight = 0.24;
+inline constexpr double kSeparationWeight = 0.2;
 inline constexpr double kGeometryWeight = 0.5;
 // Foresight must not cost too much separation: the silhouette has this further weight below a floor, which is a share
 // of what plain k-means scores with kStandardK clusters.
 inline constexpr double kShortfallWeight = 2;
-inline constexpr double kSeparationFloor = 0.69;
+inline constexpr double kSeparationFloor = 0.72;
 inline constexpr int kStandardK = 8;
+
+double ForesightWorth(const v1::Score& score);
 
 struct Blend {
   bool with_foresight = false;

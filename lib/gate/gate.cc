@@ -3,8 +3,14 @@
 #include <limits>
 #include <tuple>
 
+#include "gate/blend.h"
+
 namespace segue {
 namespace {
+
+constexpr double kYoungMigrationShare = 0.3;
+// Features that accumulate always leave about this much to gain.
+constexpr double kForgoneAllowance = 0.045;
 
 v1::Ruling RulingOn(const GateRule& rule, const v1::Score& incumbent, const v1::Contender& contender) {
   if (rule.unconditional) return v1::RULING_ACCEPTED;
@@ -28,15 +34,15 @@ GateRule RuleOf(const GateOptions& options, Occasion occasion) {
   if (options.policy != Policy::kReward) return rule;
   if (blend) rule.noise_margin = options.noise_margin;
   if (blend && !occasion.first_forecast) {
-    rule.upheaval_weight = options.upheaval_weight;
-    if (occasion.calm) rule.fixed_margin = options.calm_margin;
+    if (!occasion.young) rule.upheaval_weight = options.upheaval_weight;
+    if (occasion.calm) rule.fixed_margin = std::max(0.0, options.calm_margin - occasion.forgone);
   }
   if (options.form == GateForm::kSameSnapshot) {
     rule.quality_weight = options.quality_weight;
     rule.agreement_weight = options.agreement_weight;
     rule.fixed_cost = options.switch_weight * options.switch_cost;
   } else {
-    rule.migration_weight = options.migration_weight;
+    rule.migration_weight = options.migration_weight * (blend && occasion.young ? kYoungMigrationShare : 1);
     rule.cost_weight = options.cost_weight;
   }
   return rule;
@@ -52,6 +58,10 @@ v1::Contender Judge(const GateRule& rule, const v1::Score& incumbent, v1::Conten
   }
   contender.set_ruling(RulingOn(rule, incumbent, contender));
   return contender;
+}
+
+double Forgone(double so_far, const v1::Score& incumbent, const v1::Score& candidate) {
+  return std::max(0.0, so_far + ForesightWorth(candidate) - ForesightWorth(incumbent) - kForgoneAllowance);
 }
 
 bool RanksAbove(const v1::Contender& a, const v1::Contender& b) {

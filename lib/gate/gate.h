@@ -34,7 +34,9 @@ struct GateRule {
 
 // What the blend's rule depends on, besides the settings.
 struct Occasion {
-  bool calm = false;            // no feature has drifted lately
+  bool calm = false;            // customers behave as they did when the model in force was deployed
+  double forgone = 0;           // see Forgone
+  bool young = false;           // the first few windows, in which nobody relies on the segments yet
   bool first_forecast = false;  // a segmenter with a forecast challenges one without, which was only a stand-in
 };
 
@@ -43,6 +45,11 @@ GateRule RuleOf(const GateOptions& options, Occasion occasion = {});
 
 // Returns `contender` with its rewards, margin and ruling.
 v1::Contender Judge(const GateRule& rule, const v1::Score& incumbent, v1::Contender contender);
+
+// The foresight that was passed up, after one more window in which `incumbent` was kept against `candidate`: a
+// cumulative sum, less an allowance for each window. It pays off the calm margin, so a large gain passes soon, a modest
+// one if it lasts, and a slight one never.
+double Forgone(double so_far, const v1::Score& incumbent, const v1::Score& candidate);
 
 // The order of judged contenders: those that passed first, then by reward.
 bool RanksAbove(const v1::Contender& a, const v1::Contender& b);

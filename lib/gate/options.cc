@@ -60,9 +60,8 @@ void Declare(SettingsTable& table, GateOptions& options) {
                "Under the blend, the further weight of migration beyond 25% of customers.");
   table.Number("gate.noise_margin", options.noise_margin, 0, 100,
                "Under the blend, the standard errors by which a candidate must win.");
-  table.Number(
-      "gate.calm_margin", options.calm_margin, 0, 100,
-      "Under the blend, the further quality by which a candidate must win when no feature has drifted lately.");
+  table.Number("gate.calm_margin", options.calm_margin, 0, 100,
+               "Under the blend, the further quality by which a candidate must win while customers behave as before.");
   table.Number("gate.min_share", options.min_share, 0, 0.2,
                "Under the blend, the smallest share of customers that a candidate's segment may have.");
 

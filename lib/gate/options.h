@@ -39,7 +39,7 @@ struct GateOptions {
   // Only under the blend.
   double upheaval_weight = 0.4;
   double noise_margin = 1;
-  double calm_margin = 0.1;
+  double calm_margin = 0.7;
   double min_share = 0.01;
 
   int silhouette_sample = 2000;

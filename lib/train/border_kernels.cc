@@ -28,22 +28,27 @@ HWY_INLINE Floats Read(const PointBlocks& blocks, size_t customer, size_t coordi
   return hn::Load(kTag, blocks.at(customer) + coordinate * PointBlocks::kWidth);
 }
 
-// Some customers' coordinates.
+// Some customers' coordinates. With their number fixed by kKnown, loops unroll and they stay in registers.
+template <size_t kKnown>
 struct Position {
-  HWY_INLINE Position(const PointBlocks& blocks, size_t customer) : size(blocks.dimensions()) {
+  HWY_INLINE Position(const PointBlocks& blocks, size_t customer) : size(kKnown > 0 ? kKnown : blocks.dimensions()) {
+#pragma GCC unroll 5
     for (size_t i = 0; i < size; ++i) at[i] = Read(blocks, customer, i);
   }
   HWY_INLINE Floats SquaredDistance(const float* target) const {
     Floats sum = All(0);
+#pragma GCC unroll 5
     for (size_t i = 0; i < size; ++i) sum = hn::MulAdd(at[i] - All(target[i]), at[i] - All(target[i]), sum);
     return sum;
   }
   HWY_INLINE Floats Dot(const float* coefficients) const {
     Floats sum = All(0);
+#pragma GCC unroll 5
     for (size_t i = 0; i < size; ++i) sum = hn::MulAdd(at[i], All(coefficients[i]), sum);
     return sum;
   }
   HWY_INLINE void AddTo(Floats weight, Floats* sums) const {
+#pragma GCC unroll 5
     for (size_t i = 0; i < size; ++i) sums[i] = hn::MulAdd(weight, at[i], sums[i]);
   }
 
@@ -78,29 +83,38 @@ HWY_INLINE Floats Fade(Floats x) {
   return value;
 }
 
-Matrix SumMembers(const Customers& customers, const Matrix& prototypes, float softness, PointBlocks& shares) {
+template <size_t kPoints>
+HWY_INLINE void Share(const Position<kPoints>& point, const Matrix& prototypes, float softness, Floats* shares) {
+  const size_t clusters = prototypes.rows();
+  Floats nearest = All(std::numeric_limits<float>::max());
+  for (size_t cluster = 0; cluster < clusters; ++cluster) {
+    shares[cluster] = point.SquaredDistance(prototypes.row(cluster).data());
+    nearest = hn::Min(nearest, shares[cluster]);
+  }
+  const Floats sharpness = All(1 / softness);
+  Floats total = All(0);
+  for (size_t cluster = 0; cluster < clusters; ++cluster) {
+    shares[cluster] = Fade((shares[cluster] - nearest) * sharpness);
+    total = total + shares[cluster];
+  }
+  const Floats scale = All(1) / total;
+  for (size_t cluster = 0; cluster < clusters; ++cluster) shares[cluster] = shares[cluster] * scale;
+}
+
+template <size_t kPoints, size_t kSpace>
+Matrix SumMembersIn(const Customers& customers, const Matrix& prototypes, float softness, PointBlocks& shares) {
   const size_t clusters = prototypes.rows();
   const float origin[kMaxDimensions] = {};
   Tally tally(clusters, kPlace + customers.space.dimensions());
   for (size_t first = 0; first < customers.points.size(); first += kLanes) {
-    const Position point(customers.points, first);
+    const Position<kPoints> point(customers.points, first);
     Floats values[kMaxClusters];
-    Floats nearest = All(std::numeric_limits<float>::max());
-    for (size_t cluster = 0; cluster < clusters; ++cluster) {
-      values[cluster] = point.SquaredDistance(prototypes.row(cluster).data());
-      nearest = hn::Min(nearest, values[cluster]);
-    }
-    Floats total = All(0);
-    for (size_t cluster = 0; cluster < clusters; ++cluster) {
-      values[cluster] = Fade((values[cluster] - nearest) * All(1 / softness));
-      total = total + values[cluster];
-    }
-    const Floats scale = All(1) / total;
-    const Position place(customers.space, first);
+    Share(point, prototypes, softness, values);
+    const Position<kSpace> place(customers.space, first);
     const Floats norm = place.SquaredDistance(origin);
     const Floats forecast = Read(customers.traits, first, 0);
     for (size_t cluster = 0; cluster < clusters; ++cluster) {
-      const Floats share = values[cluster] * scale;
+      const Floats share = values[cluster];
       hn::Store(share, kTag, const_cast<float*>(shares.at(first)) + cluster * PointBlocks::kWidth);
       Floats* sums = tally.sums[cluster];
       sums[kSize] = sums[kSize] + share;
@@ -114,13 +128,14 @@ Matrix SumMembers(const Customers& customers, const Matrix& prototypes, float so
 
 // With D the root-mean-square distance to a cluster's members, and D1 and D2 the smallest two, a customer's silhouette
 // is 1 - D1 / D2 in the closest cluster and D1 / D - 1 in any other.
-Slopes MeasureSlopes(const Customers& customers, const PointBlocks& shares, const Matrix& means, const Worth& worth) {
+template <size_t kPoints, size_t kSpace>
+Slopes MeasureSlopesIn(const Customers& customers, const PointBlocks& shares, const Matrix& means, const Worth& worth) {
   const size_t clusters = means.rows();
   Tally pulls(clusters, 1 + customers.points.dimensions());
   Tally sensitivities(clusters, 1 + customers.space.dimensions());
   Floats separation = All(0);
   for (size_t first = 0; first < customers.points.size(); first += kLanes) {
-    const Position place(customers.space, first);
+    const Position<kSpace> place(customers.space, first);
     Floats squared[kMaxClusters], inverse[kMaxClusters];  // from the cluster's mean; 1 / D
     Floats inverse1 = All(0), inverse2 = All(0), likeliest = All(0);
     for (size_t cluster = 0; cluster < clusters; ++cluster) {
@@ -152,7 +167,7 @@ Slopes MeasureSlopes(const Customers& customers, const PointBlocks& shares, cons
     }
     separation = separation + own;
 
-    const Position point(customers.points, first);
+    const Position<kPoints> point(customers.points, first);
     for (size_t cluster = 0; cluster < clusters; ++cluster) {
       const Floats share = Read(shares, first, cluster);
       const Floats pull = share * (value[cluster] - expected);
@@ -170,6 +185,51 @@ Slopes MeasureSlopes(const Customers& customers, const PointBlocks& shares, cons
   return {pulls.Totals(), sensitivities.Totals(), hn::GetLane(hn::SumOfLanes(kTag, separation))};
 }
 
+template <size_t kPoints>
+void AddStayingPullsIn(const Customers& customers, const PointBlocks& shares, const PointBlocks& earlier,
+                       const Matrix& prototypes, float softness, float worth, Matrix& pulls) {
+  const size_t clusters = prototypes.rows();
+  Tally tally(clusters, pulls.cols());
+  for (size_t first = 0; first < earlier.size(); first += kLanes) {
+    const Position<kPoints> then(earlier, first), now(customers.points, first);
+    Floats shares_then[kMaxClusters];
+    Share(then, prototypes, softness, shares_then);
+    Floats stays = All(0);
+    for (size_t cluster = 0; cluster < clusters; ++cluster) {
+      stays = hn::MulAdd(shares_then[cluster], Read(shares, first, cluster), stays);
+    }
+    for (size_t cluster = 0; cluster < clusters; ++cluster) {
+      const Floats share = Read(shares, first, cluster);
+      const Floats pull_now = share * (shares_then[cluster] - stays),
+                   pull_then = shares_then[cluster] * (share - stays);
+      tally.sums[cluster][0] = tally.sums[cluster][0] + pull_now + pull_then;
+      now.AddTo(pull_now, tally.sums[cluster] + 1);
+      then.AddTo(pull_then, tally.sums[cluster] + 1);
+    }
+  }
+  const Matrix totals = tally.Totals();
+  for (size_t i = 0; i < pulls.size(); ++i) pulls.data()[i] += worth * totals.data()[i];
+}
+
+// Recency, visits and spend, with the forecast added for placing.
+bool Usual(const Customers& customers) {
+  return customers.points.dimensions() == 4 && customers.space.dimensions() == 3;
+}
+
+Matrix SumMembers(const Customers& customers, const Matrix& prototypes, float softness, PointBlocks& shares) {
+  return (Usual(customers) ? SumMembersIn<4, 3> : SumMembersIn<0, 0>)(customers, prototypes, softness, shares);
+}
+
+Slopes MeasureSlopes(const Customers& customers, const PointBlocks& shares, const Matrix& means, const Worth& worth) {
+  return (Usual(customers) ? MeasureSlopesIn<4, 3> : MeasureSlopesIn<0, 0>)(customers, shares, means, worth);
+}
+
+void AddStayingPulls(const Customers& customers, const PointBlocks& shares, const PointBlocks& earlier,
+                     const Matrix& prototypes, float softness, float worth, Matrix& pulls) {
+  const auto add = Usual(customers) ? AddStayingPullsIn<4> : AddStayingPullsIn<0>;
+  add(customers, shares, earlier, prototypes, softness, worth, pulls);
+}
+
 }  // namespace
 }  // namespace segue::borders::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -179,6 +239,7 @@ namespace segue::borders {
 
 HWY_EXPORT(SumMembers);
 HWY_EXPORT(MeasureSlopes);
+HWY_EXPORT(AddStayingPulls);
 
 Matrix SumMembers(const Customers& customers, const Matrix& prototypes, float softness, PointBlocks& shares) {
   return HWY_DYNAMIC_DISPATCH(SumMembers)(customers, prototypes, softness, shares);
@@ -186,6 +247,11 @@ Matrix SumMembers(const Customers& customers, const Matrix& prototypes, float so
 
 Slopes MeasureSlopes(const Customers& customers, const PointBlocks& shares, const Matrix& means, const Worth& worth) {
   return HWY_DYNAMIC_DISPATCH(MeasureSlopes)(customers, shares, means, worth);
+}
+
+void AddStayingPulls(const Customers& customers, const PointBlocks& shares, const PointBlocks& earlier,
+                     const Matrix& prototypes, float softness, float worth, Matrix& pulls) {
+  HWY_DYNAMIC_DISPATCH(AddStayingPulls)(customers, shares, earlier, prototypes, softness, worth, pulls);
 }
 
 }  // namespace segue::borders

@@ -48,4 +48,9 @@ struct Slopes {
 // `means` has each cluster's mean forecast, its mean squared radius and its centre, by Column.
 Slopes MeasureSlopes(const Customers& customers, const PointBlocks& shares, const Matrix& means, const Worth& worth);
 
+// Adds to `pulls` those of `worth` times each customer's chance of being in the same cluster at their `earlier` point
+// as now. `earlier` has the first of the customers, in whole blocks.
+void AddStayingPulls(const Customers& customers, const PointBlocks& shares, const PointBlocks& earlier,
+                     const Matrix& prototypes, float softness, float worth, Matrix& pulls);
+
 }  // namespace segue::borders

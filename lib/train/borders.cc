@@ -15,16 +15,18 @@ using borders::kPlace;
 using borders::kSize;
 using borders::kSpread;
 
-// In squared standard deviations: how far a customer's pull reaches across a border.
-constexpr float kSoftness = 0.55F;
-constexpr float kStepSize = 0.17F;
-constexpr float kSmallClusterPush = 5;
+// In squared standard deviations: how far a customer's pull reaches across a border. It narrows as the climb goes on.
+constexpr float kFirstSoftness = 0.55F;
+constexpr float kLastSoftness = 0.3F;
+constexpr float kSmallClusterPush = 20;
 // The separation over which the shortfall's weight fades in.
 constexpr double kFloorWidth = 0.02;
 
 // Leaves out the last few customers, who would not fill a block.
+size_t InWholeBlocks(const Matrix& points) { return points.rows() / PointBlocks::kWidth * PointBlocks::kWidth; }
+
 borders::Customers Blocks(const Terrain& terrain, std::span<const int> homes) {
-  const size_t count = terrain.points.rows() / PointBlocks::kWidth * PointBlocks::kWidth;
+  const size_t count = InWholeBlocks(terrain.points);
   borders::Customers customers{PointBlocks(terrain.points.cols()), PointBlocks(terrain.space.cols()), PointBlocks(2)};
   customers.points.Load(terrain.points, 0, count);
   customers.space.Load(terrain.space, 0, count);
@@ -104,24 +106,31 @@ class Climber {
 }  // namespace
 
 Matrix ShapeBorders(const Terrain& terrain, Matrix prototypes, std::span<const int> homes, const BorderGoals& goals,
-                    int steps) {
+                    int steps, float stride) {
   const borders::Customers customers = Blocks(terrain, homes);
   const auto count = static_cast<float>(customers.points.size());
   if (count == 0) return prototypes;
   PointBlocks shares(prototypes.rows());
   shares.Resize(customers.points.size());
   borders::Slopes slopes{.sensitivities = Matrix(prototypes.rows(), 1 + terrain.space.cols())};
+  PointBlocks earlier(terrain.points.cols());
+  if (terrain.earlier.rows() > 0) earlier.Load(terrain.earlier, 0, InWholeBlocks(terrain.earlier));
   Climber climber(prototypes);
   double first_separation = 0;
   for (int step = -1; step < steps; ++step) {
-    const Matrix means = Means(borders::SumMembers(customers, prototypes, kSoftness, shares));
+    const float softness = std::lerp(kFirstSoftness, kLastSoftness, static_cast<float>(step + 1) / steps);
+    const Matrix means = Means(borders::SumMembers(customers, prototypes, softness, shares));
     const double shortfall = (first_separation - slopes.separation) / count - goals.separation_to_spare;
     slopes = borders::MeasureSlopes(customers, shares, means, WorthOf(goals, means, slopes, shortfall, count));
     // The first pass only measures.
     if (step < 0) {
       first_separation = slopes.separation;
     } else {
-      climber.Step(slopes.pulls, kStepSize * static_cast<float>(steps - step) / steps, prototypes);
+      if (goals.wandering_weight > 0 && earlier.size() > 0) {
+        const float worth = static_cast<float>(goals.wandering_weight) * count / static_cast<float>(earlier.size());
+        borders::AddStayingPulls(customers, shares, earlier, prototypes, softness, worth, slopes.pulls);
+      }
+      climber.Step(slopes.pulls, stride * static_cast<float>(steps - step) / steps, prototypes);
     }
   }
   return prototypes;

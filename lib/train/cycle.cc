@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "base/hash.h"
 #include "numeric/summary.h"
 #include "train/algorithms.h"
+#include "train/change.h"
 #include "train/draft.h"
+#include "train/ground.h"
 #include "train/names.h"
 #include "train/notices.h"
 #include "train/profiles.h"
@@ -16,8 +19,8 @@ namespace {
 
 // A model fitted on fewer customers is a stopgap, and gives way without a contest once they have doubled.
 constexpr int64_t kStopgapCustomers = 200;
-// A change shows as drift at once, is learned from in the next window, and is judged in the one after.
-constexpr int64_t kCalmWindows = 3;
+// A change is in the features of the candidates fitted as it shows, and in the outcomes of those a window later.
+constexpr int64_t kUnsettledWindows = 2;
 constexpr int kCostCalibrationFits = 4;
 constexpr uint32_t kStaleNoticeWindows = 3;
 
@@ -51,6 +54,7 @@ void ForgetCandidates(v1::TrainerState& memory) {
   memory.clear_candidates();
   memory.clear_loser();
   memory.clear_proposal();
+  memory.clear_forgone_foresight();
 }
 
 Cycle::Cycle(History history, const TrainOptions& options, v1::TrainerState& memory, Catalog& catalog,
@@ -81,9 +85,8 @@ void Cycle::CloseWindow(v1::Verdict& verdict) {
   exam_.Count(verdict);
   {
     const Stopwatch stopwatch(step_.seconds.drift);
-    MeasureDrift(history_, options_, verdict);
+    changed_ = MeasureDrift(history_, options_, verdict);
   }
-  memory_.set_calm_windows(verdict.drift_alarm() ? 0 : memory_.calm_windows() + 1);
   if (!incumbent_) {
     if (!DeployUncontested(v1::Model::CAUSE_FIRST)) return;
     verdict.set_ruling(v1::RULING_FIRST_MODEL);
@@ -108,6 +111,7 @@ void Cycle::CloseWindow(v1::Verdict& verdict) {
     }
   }
 
+  memory_.set_unsettled_windows(changed_ ? kUnsettledWindows : std::max<int64_t>(0, memory_.unsettled_windows() - 1));
   *verdict.mutable_deployed() = marks_.score;
   if (marks_.score.has_quality()) {
     memory_.set_previous_quality(marks_.score.quality());
@@ -167,11 +171,26 @@ std::vector<Cycle::Entrant> Cycle::JudgeAll(std::vector<v1::Candidate> candidate
   return entrants;
 }
 
+bool Cycle::IsCalm() const {
+  if (memory_.unsettled_windows() > 0) return false;
+  // The candidates were fitted before this change, and the next ones will do better.
+  if (changed_) return true;
+  if (marks_.score.segments() < incumbent_->clusters()) return false;
+  const Snapshot& snapshot = exam_.snapshot();
+  const Level then{static_cast<double>(memory_.customers_at_deployment()), memory_.outcome_at_deployment()};
+  const Level now{static_cast<double>(snapshot.customers), exam_.mean_outcome()};
+  // A model is deployed a window after it is fitted.
+  const double days = Days(snapshot.start - catalog_.current()->fitted_at_ms());
+  return !LevelHasShifted(then, now, std::max(0.0, days), snapshot.rows.size());
+}
+
 void Cycle::Contest(std::vector<v1::Candidate> candidates, v1::Verdict& verdict) {
   // Window-local features may leave nobody to judge on.
   if (exam_.points().rows() == 0) candidates.clear();
   const auto forecasts = [](const v1::Candidate& candidate) { return candidate.segmenter().has_forecast(); };
-  const Occasion occasion{.calm = memory_.calm_windows() >= kCalmWindows,
+  const Occasion occasion{.calm = IsCalm(),
+                          .forgone = memory_.forgone_foresight(),
+                          .young = std::cmp_less_equal(memory_.windows(), kYoungWindows),
                           .first_forecast = !incumbent_->has_forecast() && std::ranges::any_of(candidates, forecasts)};
   std::vector<Entrant> entrants = JudgeAll(std::move(candidates), RuleOf(options_.gate, occasion));
   *verdict.mutable_incumbent() = marks_.score;
@@ -185,6 +204,8 @@ void Cycle::Contest(std::vector<v1::Candidate> candidates, v1::Verdict& verdict)
   }
 
   Entrant& best = entrants.front();
+  if (with_foresight_)
+    memory_.set_forgone_foresight(Forgone(memory_.forgone_foresight(), marks_.score, best.marks.score));
   const bool passed = verdict.ruling() == v1::RULING_ACCEPTED;
   if (passed && !memory_.has_pin() && options_.gate.manual_approval) {
     verdict.set_ruling(v1::RULING_AWAITING_APPROVAL);
@@ -240,6 +261,7 @@ void Cycle::Deploy(Entrant entrant, v1::Model::Cause cause) {
   step_.deployed.push_back(catalog_.Deploy(DraftOf(entrant), cause, exam_.snapshot().end));
   ForgetCandidates(memory_);
   memory_.set_customers_at_deployment(exam_.snapshot().customers);
+  memory_.set_outcome_at_deployment(exam_.mean_outcome());
   memory_.set_stale_notices(0);
   incumbent_ = entrant.candidate.segmenter();
   marks_ = std::move(entrant.marks);

@@ -33,6 +33,7 @@ class Cycle {
   std::vector<v1::Candidate> FitCandidates();
   // Best first. Grades the incumbent too.
   std::vector<Entrant> JudgeAll(std::vector<v1::Candidate> candidates, const GateRule& rule);
+  bool IsCalm() const;
   void Contest(std::vector<v1::Candidate> candidates, v1::Verdict& verdict);
   bool DeployUncontested(v1::Model::Cause cause);
   void Deploy(Entrant entrant, v1::Model::Cause cause);
@@ -53,6 +54,7 @@ class Cycle {
   Exam exam_;
   Exam::Marks marks_;  // of the segmenter in force
   bool with_foresight_ = false;
+  bool changed_ = false;  // behaviour, within this window
 };
 
 // Forgets what was prepared against the model in force, when that is replaced other than by the gate.

@@ -1,11 +1,10 @@
 #include "train/exam.h"
 
 #include <algorithm>
-#include <cmath>
+#include <numeric>
 
 #include "learn/kmeans.h"
 #include "numeric/agreement.h"
-#include "numeric/drift.h"
 #include "numeric/rows.h"
 #include "numeric/separation.h"
 #include "numeric/summary.h"
@@ -24,6 +23,13 @@ Labels Pick(const Labels& labels, std::span<const size_t> rows) {
   Labels picked(rows.size());
   std::ranges::transform(rows, picked.begin(), [&](size_t row) { return labels[row]; });
   return picked;
+}
+
+std::string PlacementOf(v1::Segmenter segmenter) {
+  segmenter.clear_prototypes();
+  segmenter.clear_labels();
+  segmenter.clear_clusters();
+  return segmenter.SerializeAsString();
 }
 
 }  // namespace
@@ -55,12 +61,17 @@ Exam::Exam(History snapshots, const v1::Segmenter* incumbent, const TrainOptions
   }
 }
 
-Exam::Marks Exam::Mark(const v1::Segmenter& proto) const {
+Exam::Marks Exam::Mark(const v1::Segmenter& proto) {
   const Segmenter segmenter = *Segmenter::FromProto(proto);
   const bool local = segmenter.local_window() > 0;
+  if (std::string placement = PlacementOf(proto); placement != placement_) {
+    placement_ = std::move(placement);
+    placed_now_ = segmenter.Place(now_);
+    placed_before_ = local ? Matrix() : segmenter.Place(before_);
+  }
   Marks marks;
-  marks.now = local == options_.window_local ? segmenter.Label(segmenter.Place(now_))
-                                             : LabelNow(segmenter, snapshot_, now_.size());
+  marks.now =
+      local == options_.window_local ? segmenter.Label(placed_now_) : LabelNow(segmenter, snapshot_, now_.size());
   std::vector<double> sizes(segmenter.clusters());
   for (const size_t row : scored_) ++sizes[marks.now[row]];
   marks.score.set_segments(std::ranges::count_if(sizes, [](double size) { return size > 0; }));
@@ -68,7 +79,7 @@ Exam::Marks Exam::Mark(const v1::Segmenter& proto) const {
   MarkSeparation(marks);
 
   if (local || before_.empty()) return marks;
-  marks.before = segmenter.Label(segmenter.Place(before_));
+  marks.before = segmenter.Label(placed_before_);
   marks.foresight = MeasureForesight(Pick(marks.before, observed_), outcomes_);
   if (marks.foresight.share) marks.score.set_foresight(*marks.foresight.share);
   return marks;
@@ -114,6 +125,10 @@ v1::Contender Exam::Compare(const Marks& incumbent, const Marks& candidate, bool
   return contender;
 }
 
+double Exam::mean_outcome() const {
+  return outcomes_.empty() ? 0 : std::reduce(outcomes_.begin(), outcomes_.end(), 0.0) / std::ssize(outcomes_);
+}
+
 void Exam::Count(v1::Verdict& verdict) const {
   const auto returning = std::ranges::count_if(scored_, [&](size_t row) { return snapshot_.rows[row].returning; });
   verdict.set_customers(snapshot_.customers);
@@ -121,40 +136,6 @@ void Exam::Count(v1::Verdict& verdict) const {
   verdict.set_new_customers(std::ssize(scored_) - returning);
   verdict.set_inactive_customers(std::ssize(now_) - std::ssize(scored_));
   verdict.set_silhouette_sample(std::min<int64_t>(std::ssize(scored_), options_.gate.silhouette_sample));
-}
-
-void MeasureDrift(History snapshots, const TrainOptions& options, v1::Verdict& verdict) {
-  if (snapshots.size() < 2) return;
-  // Totals and tenure grow in the steadiest of populations, so by default only behaviour is watched.
-  const std::vector<Measure> watched =
-      AlgorithmNamed(options.algorithm).published_gate
-          ? options.features
-          : std::vector<Measure>{kRecencyDays, kAvgSpending, kFreq30d,    kSpend30d,    kAvgGapDays,
-                                 kRefundRate,  kCancelRate,  kNoShowRate, kAvgDuration, kAvgLeadDays};
-  const auto columns = [&](const Snapshot& snapshot) {
-    std::vector<std::vector<double>> values(watched.size());
-    for (const Features& customer : FeaturesNow(snapshot, options.gate.drift_sample, options.window_local)) {
-      if (options.window_local && customer[kFrequency] == 0) continue;
-      const Measures measures = MeasuresOf(customer);
-      for (size_t i = 0; i < watched.size(); ++i) {
-        values[i].push_back(std::log(1 + static_cast<float>(std::max(0.0, measures[watched[i]]))));
-      }
-    }
-    return values;
-  };
-  std::vector<std::vector<double>> earlier = columns(*snapshots[snapshots.size() - 2]);
-  std::vector<std::vector<double>> later = columns(*snapshots.back());
-  for (size_t i = 0; i < watched.size(); ++i) {
-    if (Mean(earlier[i]) == 0 && Mean(later[i]) == 0) continue;
-    const Drift drift = MeasureDrift(std::move(earlier[i]), std::move(later[i]));
-    v1::FeatureDrift& entry = *verdict.add_drift();
-    entry.set_feature(std::string(MeasureName(watched[i])));
-    entry.set_kolmogorov_smirnov(drift.ks);
-    entry.set_wasserstein(drift.scaled_wasserstein);
-    entry.set_kullback_leibler(drift.kl);
-    entry.set_alarm(drift.alarm);
-    if (drift.alarm) verdict.set_drift_alarm(true);
-  }
 }
 
 }  // namespace segue

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "gate/blend.h"
@@ -25,7 +26,7 @@ class Exam {
   // The window is snapshots.back(). It and `options` must outlive the exam.
   Exam(History snapshots, const v1::Segmenter* incumbent, const TrainOptions& options, uint64_t seed);
 
-  Marks Mark(const v1::Segmenter& segmenter) const;
+  Marks Mark(const v1::Segmenter& segmenter);
   // Sets the qualities of marks that are to be compared. Returns whether foresight is part of them.
   bool Grade(std::span<Marks* const> rivals) const;
   // A graded candidate's score, its agreement with the incumbent, and the error of its gain.
@@ -35,6 +36,7 @@ class Exam {
   void Count(v1::Verdict& verdict) const;
   const Snapshot& snapshot() const { return snapshot_; }
   Outcome outcome() const { return outcome_; }
+  double mean_outcome() const;
   // The scored customers in the shared space.
   const Matrix& points() const { return points_; }
 
@@ -54,9 +56,10 @@ class Exam {
   double floor_ = 0;
   std::vector<size_t> observed_;  // rows of before_ that have an outcome
   std::vector<float> outcomes_;
+  // Where the last segmenter placed the customers, and what decided that: candidates of one fit differ only in their
+  // prototypes.
+  std::string placement_;
+  Matrix placed_now_, placed_before_;
 };
-
-// Each feature's drift from the window before snapshots.back() to that one.
-void MeasureDrift(History snapshots, const TrainOptions& options, v1::Verdict& verdict);
 
 }  // namespace segue

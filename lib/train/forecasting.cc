@@ -8,6 +8,7 @@
 #include "gate/foresight.h"
 #include "model/forecast.h"
 #include "numeric/summary.h"
+#include "train/forecast_prior.h"
 #include "train/preprocess.h"
 #include "train/two_part.h"
 
@@ -21,9 +22,16 @@ constexpr size_t kFewestExamples = 100;
 constexpr size_t kScalingSample = 1000;
 constexpr size_t kCheckSample = 4000;
 
-// Totals and tenure are left out: they grow past the range seen in training, and the rates say as much.
-constexpr auto kInputs = std::to_array<Measure>({kRecencyDays, kActiveDays, kAvgSpending, kFreq30d, kFreq90d, kSpend30d,
-                                                 kSpend90d, kAvgGapDays, kVisitRate, kActiveRate, kOverdue, kRefundRate,
+// What the prior counts for beside the examples. A short history cannot show what long silences mean, and what it does
+// show stops being true as customers age, so the prior's weight falls with the history's length in days.
+constexpr double kLeastTrust = 0.004;
+double TrustAt(double days) { return 0.2 * std::pow(60 / (days + 10), 3); }
+// The prior gives way all the same if that leaves no more than this share of the error.
+constexpr double kPriorRefuted = 0.97;
+
+// These correct the prior. Totals and tenure are left out: they grow past the range seen, and the rates say as much.
+constexpr auto kInputs = std::to_array<Measure>({kRecencyDays, kActiveDays, kAvgSpending, kFreq30d, kFreq90d, kSpend90d,
+                                                 kAvgGapDays, kVisitRate, kActiveRate, kOverdue, kRefundRate,
                                                  kUniqueServices, kCancelRate, kNoShowRate, kAvgLeadDays});
 
 struct Window {
@@ -104,7 +112,9 @@ std::optional<FittedForecast> FitForecast(History snapshots, const TrainOptions&
   v1::Forecast& forecast = fitted.forecast;
   forecast.set_outcome(std::string(OutcomeName(outcome)));
   forecast.set_scale(1);
-  *forecast.mutable_axes() = FitAxes(ScalingSample(windows, examples), kInputs, Scaling::kOpenLog);
+  const std::vector<Features> sample = ScalingSample(windows, examples);
+  *forecast.mutable_axes() = FitAxes(sample, kPriorInputs, Scaling::kOpenLog);
+  forecast.mutable_axes()->MergeFrom(FitAxes(sample, kInputs, Scaling::kBoundedLog));
   std::vector<Cohort> cohorts;
   for (const Window& window : windows) {
     const double thinned =
@@ -112,11 +122,23 @@ std::optional<FittedForecast> FitForecast(History snapshots, const TrainOptions&
     cohorts.push_back({TrainingPoints(forecast.axes(), window.customers, options.noise, MixHash(seed, cohorts.size())),
                        window.outcomes, std::min(1.0, window.importance * thinned)});
   }
-  const TwoPartFit fit = FitTwoPart(cohorts);
-  forecast.mutable_chance()->Assign(fit.chance.begin(), fit.chance.end());
-  forecast.mutable_size()->Assign(fit.size.begin(), fit.size.end());
-  fitted.work = fit.work;
-  fitted.explained = Explained(forecast, windows);
+  const TwoPartFit prior =
+      ForecastPrior(forecast.axes(), outcome, Days(snapshots.front()->end - snapshots.front()->start));
+  const auto learn = [&](double trust) {
+    const TwoPartFit fit = FitTwoPart(cohorts, prior, trust);
+    forecast.mutable_chance()->Assign(fit.chance.begin(), fit.chance.end());
+    forecast.mutable_size()->Assign(fit.size.begin(), fit.size.end());
+    fitted.work += fit.work;
+    fitted.explained = Explained(forecast, windows);
+  };
+  learn(kLeastTrust);
+  const auto tenure = [](const Features& customer) { return customer[kTenureDays]; };
+  const double trust = TrustAt(tenure(std::ranges::max(sample, {}, tenure)));
+  if (trust > 2 * kLeastTrust && outcome != Outcome::kNoShows) {
+    const FittedForecast free = fitted;
+    learn(trust);
+    if (1 - free.explained < kPriorRefuted * (1 - fitted.explained)) fitted = free;
+  }
   if (fitted.explained < kSmallestSignal) return std::nullopt;
   return fitted;
 }

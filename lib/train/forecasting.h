@@ -16,7 +16,8 @@ struct FittedForecast {
 };
 
 // Learns, from what customers did in each past window given their features at its start, what they will do in the
-// next. Recent windows count for more. Nothing if there is too little to learn from, or nothing predicts the outcome.
+// next. It starts from a prior, and recent windows count for more. Nothing if there is too little to learn from, or
+// nothing predicts the outcome.
 std::optional<FittedForecast> FitForecast(History snapshots, const TrainOptions& options, uint64_t seed);
 
 }  // namespace segue

@@ -7,6 +7,7 @@
 #include "gate/blend.h"
 #include "model/forecast.h"
 #include "numeric/summary.h"
+#include "train/algorithms.h"
 #include "train/forecasting.h"
 #include "train/preprocess.h"
 
@@ -14,8 +15,9 @@ namespace segue {
 namespace {
 
 constexpr size_t kSampleSize = 2048;
+constexpr size_t kEarlierSampleSize = 1024;
 // A strong forecast's spread as a coordinate, where the others have 1.
-constexpr double kForecastSpread = 5;
+constexpr double kForecastSpread = 4;
 // Customers joined together if the quartiles of their tenure, plus a month, are within this ratio.
 constexpr double kCohortRatio = 1.5;
 
@@ -34,7 +36,7 @@ Axes PlacementAxes(std::span<const Features> customers, const Axes& behaviour) {
   return FitAxes(customers, measures, Scaling::kClippedLog);
 }
 
-void AddForecast(FittedForecast fitted, bool young, Ground& ground) {
+void AddForecast(FittedForecast fitted, Ground& ground) {
   const Forecast forecast = *Forecast::FromProto(fitted.forecast);
   std::vector<double> expected;
   expected.reserve(ground.customers.size());
@@ -44,8 +46,7 @@ void AddForecast(FittedForecast fitted, bool young, Ground& ground) {
 
   ground.work += fitted.work;
   ground.foresight_weight = fitted.explained / (kForesightUnit + fitted.explained);
-  // Thin slices along a weak, young forecast would not outlast it.
-  const double spread = kForecastSpread * std::pow(ground.foresight_weight, young ? 3.2 : 1);
+  const double spread = kForecastSpread * ground.foresight_weight;
   fitted.forecast.set_mean(mean);
   fitted.forecast.set_scale(deviation / spread);
   *ground.aware.mutable_forecast() = std::move(fitted.forecast);
@@ -59,6 +60,16 @@ void AddForecast(FittedForecast fitted, bool young, Ground& ground) {
   }
 }
 
+void AddEarlier(const Snapshot& snapshot, Ground& ground) {
+  for (const SnapshotRow& row : FirstRows(snapshot, kEarlierSampleSize)) {
+    ground.earlier.push_back(row.returning ? row.before : row.now);
+  }
+  v1::Segmenter placer = ground.aware;
+  SetPrototypes(placer, Matrix(1, ground.terrain.points.cols()));
+  const absl::StatusOr<Segmenter> segmenter = Segmenter::FromProto(placer);
+  if (segmenter.ok()) ground.terrain.earlier = segmenter->Place(ground.earlier);
+}
+
 }  // namespace
 
 Ground SurveyGround(History snapshots, const TrainOptions& options, uint64_t seed) {
@@ -70,7 +81,8 @@ Ground SurveyGround(History snapshots, const TrainOptions& options, uint64_t see
   // With no forecast, segments are judged only in the behaviour axes, so they are drawn there.
   *ground.aware.mutable_axes() = fitted ? PlacementAxes(ground.customers, ground.plain.axes()) : ground.plain.axes();
   ground.terrain.points = TrainingPoints(ground.aware.axes(), ground.customers, options.noise, seed);
-  if (fitted) AddForecast(*std::move(fitted), snapshots.size() <= kYoungWindows, ground);
+  if (fitted) AddForecast(*std::move(fitted), ground);
+  if (ground.aware.has_forecast()) AddEarlier(*snapshots.back(), ground);
   return ground;
 }
 

@@ -15,6 +15,7 @@ inline constexpr size_t kYoungWindows = 3;
 // What the default algorithm draws segments on: a sample of customers, placed by behaviour and by forecast.
 struct Ground {
   std::vector<Features> customers;
+  std::vector<Features> earlier;  // the first of them a window ago, or as they are now if they are new
   Terrain terrain;
   // Neither has prototypes. They place customers in terrain.space and at terrain.points.
   v1::Segmenter plain;

@@ -18,7 +18,8 @@ enum class Scaling {
   kLog,         // log(1 + x), standardised: the selective-updating paper's
   kBySkewness,  // winsorised at 1-99%, log(1 + x) above skewness 1.5, standardised: the Hybrid-RL paper's
   kClippedLog,  // winsorised, log(1 + x), standardised: the default algorithm's
-  kOpenLog,     // as kLog, but for constant features, which drop out: the forecast's
+  kOpenLog,     // as kLog, but for constant features, which drop out
+  kBoundedLog,  // as kOpenLog, and held within the range that was seen: the forecast's
 };
 
 // Declare has each field's meaning.

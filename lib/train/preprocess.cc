@@ -30,7 +30,13 @@ void Winsorise(std::vector<double> values, v1::Axis& axis) {
 bool FitAxis(std::vector<double>& values, Scaling scaling, v1::Axis& axis) {
   axis.set_lower(-kUnbounded);
   axis.set_upper(kUnbounded);
-  if (scaling != Scaling::kLog && scaling != Scaling::kOpenLog && !values.empty()) Winsorise(values, axis);
+  if (!values.empty() && scaling == Scaling::kBoundedLog) {
+    const auto [lowest, highest] = std::ranges::minmax(values);
+    axis.set_lower(lowest);
+    axis.set_upper(highest);
+  } else if (!values.empty() && scaling != Scaling::kLog && scaling != Scaling::kOpenLog) {
+    Winsorise(values, axis);
+  }
   for (double& value : values) value = std::clamp(value, axis.lower(), axis.upper());
   axis.set_log(scaling != Scaling::kBySkewness || Skewness(values) > kLogAboveSkewness);
   if (axis.log()) {

@@ -38,7 +38,8 @@ Examples Expand(const Cohort& cohort, bool sizes) {
 // Penalised maximum likelihood by Newton's method. The unknowns are the terms' coefficients, then the offsets.
 class Regression {
  public:
-  Regression(std::span<const Cohort> cohorts, bool sizes) : logistic_(!sizes) {
+  Regression(std::span<const Cohort> cohorts, bool sizes, std::span<const float> prior, double trust)
+      : logistic_(!sizes) {
     double examples = 0;
     for (const Cohort& cohort : cohorts) {
       cohorts_.push_back(Expand(cohort, sizes));
@@ -46,8 +47,10 @@ class Regression {
     }
     terms_ = cohorts_.front().terms.cols();
     unknowns_ = Eigen::VectorXd::Zero(terms_ + std::ssize(cohorts));
-    penalty_ = Eigen::VectorXd::Constant(unknowns_.size(), kRidge);
-    penalty_(0) = 1e-3;
+    std::ranges::copy(prior, unknowns_.data());
+    prior_ = unknowns_;
+    penalty_ = Eigen::VectorXd::Constant(unknowns_.size(), kRidge + trust * examples);
+    penalty_(0) = 1e-3 + trust * examples;
     penalty_.tail(std::ssize(cohorts)).setConstant(1 + kOffsetRidge * examples);
   }
 
@@ -55,7 +58,7 @@ class Regression {
   void Step(Eigen::Index thinning) {
     constexpr Eigen::Index kFewest = 250;
     Eigen::MatrixXd hessian = penalty_.asDiagonal();
-    Eigen::VectorXd gradient = -penalty_.cwiseProduct(unknowns_);
+    Eigen::VectorXd gradient = -penalty_.cwiseProduct(unknowns_ - prior_);
     Eigen::Index offset = terms_;
     for (const Examples& cohort : cohorts_) {
       const Eigen::Index all = cohort.targets.size();
@@ -102,17 +105,18 @@ class Regression {
   std::vector<Examples> cohorts_;
   Eigen::Index terms_ = 0;
   Eigen::VectorXd unknowns_;
+  Eigen::VectorXd prior_;
   Eigen::VectorXd penalty_;
   double work_ = 0;
 };
 
 }  // namespace
 
-TwoPartFit FitTwoPart(std::span<const Cohort> cohorts) {
-  Regression chance(cohorts, /*sizes=*/false);
+TwoPartFit FitTwoPart(std::span<const Cohort> cohorts, const TwoPartFit& prior, double trust) {
+  Regression chance(cohorts, /*sizes=*/false, prior.chance, trust);
   // The early steps only need to come near.
-  for (const int thinning : {8, 8, 4, 1, 1}) chance.Step(thinning);
-  Regression size(cohorts, /*sizes=*/true);
+  for (const int thinning : {8, 8, 4, 1}) chance.Step(thinning);
+  Regression size(cohorts, /*sizes=*/true, prior.size, trust);
   size.Step(1);
   return {chance.coefficients(), size.coefficients(), chance.work() + size.work()};
 }

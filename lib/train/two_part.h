@@ -22,8 +22,9 @@ struct TwoPartFit {
   double work = 0;
 };
 
-// Ridge-penalised. Each cohort also has a penalised offset of its own, which is left out of the result, so that a
-// holiday or a gap in the feed is not mistaken for an effect of whatever input happened to be high at the time.
-TwoPartFit FitTwoPart(std::span<const Cohort> cohorts);
+// Ridge-penalised towards `prior`, which counts for `trust` times as much as the examples do. Each cohort also has a
+// penalised offset of its own, which is left out of the result, so that a holiday or a gap in the feed is not mistaken
+// for an effect of whatever input happened to be high at the time.
+TwoPartFit FitTwoPart(std::span<const Cohort> cohorts, const TwoPartFit& prior, double trust);
 
 }  // namespace segue

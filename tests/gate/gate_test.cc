@@ -79,6 +79,34 @@ TEST(Gate, TheDefaultAsksForMarginsAndUsableSegments) {
   EXPECT_EQ(ruling(Rival(Scored(1.1), 0, 0.5), {.first_forecast = true}), v1::RULING_ACCEPTED);
 }
 
+TEST(Gate, InCalmTimesALargeGainPassesSoonAModestOneIfItLastsAndASlightOneNever) {
+  const auto windows_to_pass = [](double foresight) {
+    v1::Score kept = Scored(1), better = Scored(1.05);
+    kept.set_foresight(0.3);
+    better.set_foresight(foresight);
+    Occasion occasion{.calm = true};
+    int windows = 1;
+    for (; windows < 100; ++windows) {
+      const GateRule rule = RuleOf({.quality = QualityMeasure::kBlend}, occasion);
+      if (Judge(rule, kept, Rival(better)).ruling() == v1::RULING_ACCEPTED) break;
+      occasion.forgone = Forgone(occasion.forgone, kept, better);
+    }
+    return windows;
+  };
+  EXPECT_LE(windows_to_pass(0.5), 3);
+  EXPECT_GT(windows_to_pass(0.35), 5);
+  EXPECT_LT(windows_to_pass(0.35), 12);
+  EXPECT_EQ(windows_to_pass(0.31), 100);
+}
+
+TEST(Gate, OnlyTheDefaultMovesCustomersMoreReadilyWhenYoung) {
+  const auto cost = [](QualityMeasure quality, bool young) {
+    return RuleOf({.quality = quality}, {.young = young}).MigrationCost(0.4);
+  };
+  EXPECT_LT(cost(QualityMeasure::kBlend, true), cost(QualityMeasure::kBlend, false) / 2);
+  EXPECT_EQ(cost(QualityMeasure::kSilhouette, true), cost(QualityMeasure::kSilhouette, false));
+}
+
 TEST(Trigger, FollowsEquationSeven) {
   EXPECT_FALSE(CheckTrigger({}, 0.5, 0.5, 0.498).fired());
   EXPECT_TRUE(CheckTrigger({}, 0.5, 0.498, 0.497).fired());

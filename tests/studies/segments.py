@@ -1,8 +1,9 @@
 """How the default algorithm and gate behave on generated streams, and on the public data sets if installed."""
 
 import argparse
+import functools
+import importlib
 import json
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -13,7 +14,8 @@ from tools.paths import DATA, SHARED
 from tools.services import segue
 
 WINDOW_DAYS = 30
-START = pd.Timestamp("2023-12-19", tz="UTC")  # a window's first day
+# A window's first day, early enough that no stream reaches the future, whose events would close no window.
+START = pd.Timestamp("2021-12-29", tz="UTC")
 WARM_UP = 6  # windows in which the 90-day features fill and the first forecasts are learned
 CHANGE = 12
 STEADY = {
@@ -22,7 +24,12 @@ STEADY = {
     "shop, 600 customers": ["--customers", 600],
     "salon, 2,000 customers": ["--customers", 2000, "--business", "salon"],
 }
-PUBLIC = {"retail": 30, "ta-feng": 14, "instacart": 30}
+PUBLIC = {
+    "public": [("retail", 30), ("ta-feng", 14), ("instacart", 30)],
+    "other-windows": [("retail", 60), ("ta-feng", 7), ("instacart", 14)],
+    # Never tune on these.
+    "held-out": [("retail", 45), ("ta-feng", 10), ("instacart", 21)],
+}
 
 
 def print_table(header, rows):
@@ -46,9 +53,9 @@ def steady(folder, seeds):
             [verdict.get("accepted", False) for verdict in verdicts_on_generated(folder, 46, seed, *options)]
             for seed in seeds
         )
-        early, late = accepted.iloc[:, 1:WARM_UP], accepted.iloc[:, WARM_UP:]
-        rows.append([name, f"{early.sum().sum()} of {early.size}", f"{late.sum().sum()} of {late.size}"])
-    print_table(["steady stream", f"replacements in the first {WARM_UP} windows", "after them"], rows)
+        spans = accepted.iloc[:, 1:], accepted.iloc[:, 1:WARM_UP], accepted.iloc[:, WARM_UP:]
+        rows.append([name, *(f"{span.sum().sum()} of {span.size}" for span in spans)])
+    print_table(["steady stream", "replacements", f"in the first {WARM_UP} windows", "after them"], rows)
 
 
 def changing(folder, seeds):
@@ -68,21 +75,59 @@ def changing(folder, seeds):
     print_table(["change", "seed", "adopted in window", "next window's foresight", "of the old model"], rows)
 
 
-def public(folder, seeds):
-    for name, days in PUBLIC.items():
+def remembering(function, key):
+    answers = {}
+
+    def remembered(*arguments):
+        if (known := key(*arguments)) not in answers:
+            answers[known] = function(*arguments)
+        return answers[known]
+
+    return remembered
+
+
+def yardstick():
+    """A fresh copy for one data set and window, which works out its peers once for all seeds."""
+    sys.path.insert(0, str(SHARED / "yardstick"))
+    sys.modules.pop("quality", None)
+    quality = importlib.import_module("quality")
+    # Each window's features are then one lasting object, whose id stands for the window.
+    keys = {
+        "features": lambda _, as_of: as_of,
+        "outcome": lambda _, __, start, ___: start,
+        "forecast": lambda _, features: id(features),
+        "k_means": lambda features, k, seed: (id(features), k, seed),
+        "silhouette": lambda features, labels: (id(features), tuple(labels)),
+    }
+    for name, key in keys.items():
+        setattr(quality, name, remembering(getattr(quality, name), key))
+    return quality
+
+
+def public(cases, folder, seeds):
+    for name, days in cases:
+        quality = yardstick()
+        orders = quality.read_orders(event_file(name))
         for seed in seeds:
             segue("backtest", event_file(name), "--out", folder, settings={"window": f"{days}d", "seed": seed})
-            print(f"{name}, {days}d, seed {seed}", flush=True)
-            judge = [sys.executable, SHARED / "yardstick" / "quality.py"]
-            subprocess.run([*judge, event_file(name), folder / "assignments.csv", str(days)], check=False)
+            assigned = pd.read_csv(folder / "assignments.csv", dtype=str)
+            assigned["as_of"] = pd.to_datetime(assigned.as_of, utc=True)
+            table = quality.compare(orders, assigned, pd.Timedelta(days=days))
+            if seed == seeds[0]:
+                print(table.round(3).to_string(na_rep=""))
+            checks = "; ".join(text if met else f"MISSED {text}" for text, met in quality.verdicts(table))
+            print(f"{name}, {days}d, seed {seed}: {checks}", flush=True)
 
 
 if __name__ == "__main__":
-    parts = {"steady": steady, "changing": changing} | ({"public": public} if DATA.is_dir() else {})
+    parts = {"steady": steady, "changing": changing}
+    if DATA.is_dir():
+        parts |= {name: functools.partial(public, cases) for name, cases in PUBLIC.items()}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--first-seed", type=int, default=0, help="the defaults were tuned on seeds 0 to 2")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for part in [arguments.only] if arguments.only else parts:
-            parts[part](Path(scratch), range(arguments.seeds))
+            parts[part](Path(scratch), range(arguments.first_seed, arguments.first_seed + arguments.seeds))

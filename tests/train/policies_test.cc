@@ -132,8 +132,8 @@ TEST(Drift, AlarmsOnTheFeaturesThatChanged) {
   for (const v1::FeatureDrift& drift : verdict.drift()) {
     if (drift.alarm()) alarms.push_back(drift.feature());
   }
-  EXPECT_THAT(alarms, ElementsAre("avg_spending", "spend_30d"));
-  EXPECT_THAT(verdict.sentence(), testing::EndsWith("Drift in avg_spending, spend_30d."));
+  EXPECT_THAT(alarms, ElementsAre("avg_spending", "spend_30d", "window_basket"));
+  EXPECT_THAT(verdict.sentence(), testing::EndsWith("Drift in avg_spending, spend_30d, window_basket."));
 }
 
 TEST(Settings, RefuseAnUnknownOrRepeatedFeature) {

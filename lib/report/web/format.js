@@ -59,6 +59,7 @@ const FEATURES = {
   no_show_rate: ["No-show rate", percent],
   avg_duration: ["Appointment length", (minutes) => `${fixed(minutes)} min`],
   avg_lead_days: ["Booked ahead by", days],
+  window_basket: ["Spend per order in the window", money],
 };
 const featureLabel = (feature) => FEATURES[feature]?.[0] ?? feature;
 const featureValue = (feature, value) => (value == null ? MISSING : (FEATURES[feature]?.[1] ?? count)(value));
