@@ -11,7 +11,7 @@ function(segue_test name)
                                              $<TARGET_NAME_IF_EXISTS:thread_sanitizer_support>)
   add_dependencies(unit_tests ${name}_test)
   add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 TIMEOUT $<IF:$<BOOL:${SEGUE_SANITIZE}>,3600,600>)
 endfunction()
 
 add_custom_target(unit_tests)

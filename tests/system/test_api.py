@@ -179,7 +179,7 @@ def test_watchers_that_never_read_harm_no_one(shop):
     with Process(settings={"server.max_calls": 8, "gate.policy": "always"}) as up:
         up.publish(shop.path)
         service = up.service("Segments")
-        stuck = [service.Watch() for _ in range(4)]
+        stuck = [service.Watch(timeout=900) for _ in range(4)]
         assert all(next(stream).position == 0 for stream in stuck)
         assert code_of(lambda: next(service.Watch())) == grpc.StatusCode.RESOURCE_EXHAUSTED
         time = {"seconds": int(pd.Timestamp(shop.events.time.max()).timestamp())}
