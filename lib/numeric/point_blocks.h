@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "numeric/matrix.h"
@@ -39,6 +40,7 @@ class PointBlocks {
   const float* at(size_t point) const {
     return reinterpret_cast<const float*>(lanes_.data()) + point / kWidth * kWidth * dimensions_ + point % kWidth;
   }
+  float* at(size_t point) { return const_cast<float*>(std::as_const(*this).at(point)); }
 
  private:
   struct alignas(kWidth * sizeof(float)) Lanes {

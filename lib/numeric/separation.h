@@ -11,6 +11,8 @@
 // unless there are at least two clusters in use, and fewer clusters than points.
 namespace segue {
 
+inline bool Scorable(size_t clusters, size_t points) { return clusters >= 2 && clusters < points; }
+
 struct SilhouetteOptions {
   // Scores a sample of this many points among themselves; zero means all. The sample depends only on the seed and the
   // number of points, so two labellings of the same points are scored on the same rows.

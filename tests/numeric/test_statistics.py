@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import optimize, spatial, stats
 from sklearn import metrics
 from tools.native import Native
 
@@ -39,6 +39,18 @@ def test_separation(seed):
     indices = numeric.indices(points=points, labels=labels)
     assert indices.calinski_harabasz == close(metrics.calinski_harabasz_score(points, labels))
     assert indices.davies_bouldin == close(metrics.davies_bouldin_score(points, labels))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_silhouette_large_enough_to_prune_is_still_exact(seed):
+    rng = np.random.default_rng(seed)
+    clusters, cols = rng.integers(4, 9), [1, 3, 17][seed % 3]
+    labels = rng.choice(clusters, 1400, p=rng.dirichlet(np.ones(clusters)))
+    noise = rng.standard_t(2 if seed % 2 else 30, (1400, cols)) * rng.choice([0, 0.3, 2], (clusters, 1))[labels]
+    points = (3 * rng.normal(size=(clusters, cols))[labels] + noise + 1e5 * (seed % 4 == 0)).astype(np.float32)
+    distances = spatial.distance.squareform(spatial.distance.pdist(points.astype(float)))
+    expected = metrics.silhouette_samples(distances, labels, metric="precomputed")
+    np.testing.assert_allclose(numeric.silhouette(points=points, labels=labels).values, expected, atol=1e-5)
 
 
 def test_a_sampled_silhouette_scores_the_same_rows_for_any_labels():
