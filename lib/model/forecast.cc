@@ -29,8 +29,20 @@ absl::StatusOr<Forecast> Forecast::FromProto(const v1::Forecast& proto) {
     terms.chance_above[lane] = proto.chance(1 + axes + axis);
     terms.size[lane] = proto.size(1 + axis);
     terms.size_above[lane] = proto.size(1 + axes + axis);
+    forecast.slopes_.push_back(
+        {terms.chance[lane], terms.chance_above[lane], terms.size[lane], terms.size_above[lane]});
   }
   return forecast;
+}
+
+std::vector<float> Forecast::Coordinates(const PointBlocks& measures) const {
+  PointBlocks scaled(scaler_.size());
+  blocks::Scale(measures, scaler_.axes(), scaled);
+  std::vector<float> coordinates(measures.padded_size());
+  blocks::Expect(scaled, slopes_, chance_intercept_, size_intercept_, coordinates.data());
+  coordinates.resize(measures.size());
+  for (float& coordinate : coordinates) coordinate = (coordinate - mean_) * inverse_scale_;
+  return coordinates;
 }
 
 }  // namespace segue

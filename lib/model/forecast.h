@@ -28,6 +28,7 @@ class Forecast {
     }
     return (Sum(size) / (1 + std::exp(-Sum(chance))) - mean_) * inverse_scale_;
   }
+  std::vector<float> Coordinates(const PointBlocks& measures) const;
 
  private:
   struct Terms {
@@ -36,6 +37,7 @@ class Forecast {
 
   Scaler scaler_;
   std::vector<Terms> terms_;
+  std::vector<blocks::Slopes> slopes_;  // the same, axis by axis
   float chance_intercept_ = 0;
   float size_intercept_ = 0;
   float mean_ = 0;

@@ -7,6 +7,21 @@
 
 namespace segue {
 
+void ForEachTile(std::span<const Features> customers, absl::FunctionRef<void(size_t, const PointBlocks&)> visit) {
+  constexpr size_t kTile = 128;  // fits the first-level cache
+  PointBlocks measures(kMeasureCount);
+  for (size_t first = 0; first < customers.size(); first += kTile) {
+    measures.Resize(std::min(kTile, customers.size() - first));
+    for (size_t i = 0; i < measures.size(); ++i) {
+      const Measures values = MeasuresOf(customers[first + i]);
+      float* const lane = measures.at(i);
+#pragma GCC unroll 32
+      for (size_t m = 0; m < kMeasureCount; ++m) lane[m * PointBlocks::kWidth] = static_cast<float>(values[m]);
+    }
+    visit(first, measures);
+  }
+}
+
 absl::StatusOr<Scaler> Scaler::FromProto(const Axes& axes) {
   if (axes.size() > kMeasureCount) return absl::InvalidArgumentError("there are more axes than features");
   Scaler scaler;
@@ -15,7 +30,7 @@ absl::StatusOr<Scaler> Scaler::FromProto(const Axes& axes) {
     if (!measure) {
       return absl::InvalidArgumentError("this version of Segue has no feature \"" + axis.feature() + "\": upgrade it");
     }
-    const size_t lane = scaler.size_++ % kQuadLanes;
+    const size_t lane = scaler.size() % kQuadLanes;
     Step& step = lane == 0 ? scaler.steps_.emplace_back() : scaler.steps_.back();
     step.measures[lane] = *measure;
     step.log[lane] = axis.log() ? 1 : 0;
@@ -23,6 +38,8 @@ absl::StatusOr<Scaler> Scaler::FromProto(const Axes& axes) {
     step.upper[lane] = static_cast<float>(axis.upper());
     step.mean[lane] = static_cast<float>(axis.mean());
     step.inverse_scale[lane] = static_cast<float>(1 / axis.scale());
+    scaler.axes_.push_back(
+        {*measure, axis.log(), step.lower[lane], step.upper[lane], step.mean[lane], step.inverse_scale[lane]});
     if (!std::isfinite(Sum(step.lower + step.upper + step.mean + step.inverse_scale)) || axis.lower() > axis.upper() ||
         axis.scale() < 0) {
       return absl::InvalidArgumentError("the scaling of " + axis.feature() + " is not valid");
@@ -33,12 +50,18 @@ absl::StatusOr<Scaler> Scaler::FromProto(const Axes& axes) {
 
 Matrix Scaler::Apply(std::span<const Features> customers) const {
   Matrix points(customers.size(), size());
-  Point point;
-  for (size_t row = 0; row < customers.size(); ++row) {
-    Apply(MeasuresOf(customers[row]), point);
-    std::copy_n(point.begin(), size_, points.row(row).begin());
-  }
+  ForEachTile(customers, [&](size_t first, const PointBlocks& measures) { Apply(measures, first, points); });
   return points;
+}
+
+void Scaler::Apply(const PointBlocks& measures, size_t first, Matrix& points) const {
+  PointBlocks scaled(size());
+  blocks::Scale(measures, axes_, scaled);
+  for (size_t i = 0; i < scaled.size(); ++i) {
+    const float* const lane = scaled.at(i);
+    float* const row = points.row(first + i).data();
+    for (size_t axis = 0; axis < size(); ++axis) row[axis] = lane[axis * PointBlocks::kWidth];
+  }
 }
 
 }  // namespace segue

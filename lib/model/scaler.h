@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
 #include <array>
@@ -7,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "model/block_kernels.h"
 #include "model/measures.h"
 #include "model/quad.h"
 #include "numeric/matrix.h"
@@ -26,13 +28,16 @@ using Axes = google::protobuf::RepeatedPtrField<v1::Axis>;
 // Room for one customer's coordinates in any model.
 using Point = std::array<float, 32>;
 
+// Calls visit(first customer, their measures) for a few customers at a time.
+void ForEachTile(std::span<const Features> customers, absl::FunctionRef<void(size_t, const PointBlocks&)> visit);
+
 // A model's stored preprocessing: clip, log and standardise.
 class Scaler {
  public:
   // At most kMeasureCount axes.
   static absl::StatusOr<Scaler> FromProto(const Axes& axes);
 
-  size_t size() const { return size_; }
+  size_t size() const { return axes_.size(); }
 
   // The values on four axes from 4 * `quad` on. Those past the last axis are zero.
   Quad ApplyQuad(const Measures& measures, size_t quad) const {
@@ -48,6 +53,9 @@ class Scaler {
     }
   }
   Matrix Apply(std::span<const Features> customers) const;
+  // Fills the first columns of the rows from `first` on.
+  void Apply(const PointBlocks& measures, size_t first, Matrix& points) const;
+  std::span<const blocks::Axis> axes() const { return axes_; }
 
  private:
   struct Step {
@@ -56,7 +64,7 @@ class Scaler {
   };
 
   std::vector<Step> steps_;
-  size_t size_ = 0;
+  std::vector<blocks::Axis> axes_;
 };
 
 }  // namespace segue

@@ -74,6 +74,14 @@ Segmenter::Choice Segmenter::Choose(const Features& features) const {
 
 Matrix Segmenter::Place(std::span<const Features> customers) const {
   Matrix points(customers.size(), prototypes_.cols());
+  if (!encoder_) {
+    ForEachTile(customers, [&](size_t first, const PointBlocks& measures) {
+      scaler_.Apply(measures, first, points);
+      if (!forecast_) return;
+      for (const float coordinate : forecast_->Coordinates(measures)) points.row(first++).back() = coordinate;
+    });
+    return points;
+  }
   Point point;
   for (size_t row = 0; row < customers.size(); ++row) {
     Place(customers[row], point);

@@ -87,6 +87,29 @@ TEST(Forecast, IsTheChanceTimesTheSize) {
   EXPECT_NEAR(Forecast::FromProto(proto)->Coordinate(MeasuresOf(Customer(5, 3))), (expected - 1) / 2, 1e-5);
 }
 
+TEST(Segmenter, PlacesManyCustomersAsItPlacesOne) {
+  v1::Segmenter proto;
+  ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(R"(
+      axes { feature: "recency_days" upper: 300 log: true mean: 3 scale: 2 }
+      forecast { axes { feature: "overdue" upper: 5 mean: 1 scale: 2 }
+                 axes { feature: "frequency" upper: 100 log: true mean: 1 scale: 1 }
+                 chance: [0.5, -1, 0.2, 0.3, 0.1] size: [4, 0.1, 0.2, 0.3, 0.4] mean: 1 scale: 2 }
+      prototypes: [0, 0, 1, 1] labels: [0, 1] clusters: 2)",
+                                                            &proto));
+  Random random(1);
+  std::vector<Features> customers(301);
+  for (Features& customer : customers) customer = Customer(400 * random.Uniform(), 200 * random.Uniform());
+  const Segmenter segmenter = *Segmenter::FromProto(proto);
+  const Forecast forecast = *Forecast::FromProto(proto.forecast());
+  const Matrix points = segmenter.Place(customers);
+  for (size_t row = 0; row < customers.size(); ++row) {
+    Point point;
+    segmenter.scaler().Apply(MeasuresOf(customers[row]), point);
+    ASSERT_NEAR(points(row, 0), point[0], 1e-5) << row;
+    ASSERT_NEAR(points(row, 1), forecast.Coordinate(MeasuresOf(customers[row])), 1e-5) << row;
+  }
+}
+
 TEST(Rfm, JudgesSilenceByTheCustomersOwnRhythm) {
   EXPECT_EQ(RfmLabel(Customer(0, 0)), "Prospect");
   EXPECT_EQ(RfmLabel(Customer(0)), "New");
