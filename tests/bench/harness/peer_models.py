@@ -10,7 +10,8 @@ import numpy as np
 from scipy import optimize, stats
 from sklearn import cluster, decomposition, ensemble, linear_model, metrics
 
-SAMPLE, JUDGED, EXAMPLES, FITTED, SEPARATED, WATCHED, EXPLAINED = 10_000, 10_000, 16_000, 2048, 2000, 1000, 1500
+SAMPLE, JUDGED, EXAMPLES, FITTED = 10_000, 10_000, 8000, 2048
+SEPARATED, RANKED, WATCHED, EXPLAINED = 2000, 1000, 1000, 1500
 RFM = ["recency_days", "frequency", "monetary"]
 FEATURES = [*RFM, "tenure_days", "avg_spending", "freq_30d", "freq_90d", "spend_30d", "spend_90d", "refund_rate"]
 DRIFTING = [FEATURES.index(name) for name in ("recency_days", "avg_spending", "freq_30d", "spend_30d", "refund_rate")]
@@ -107,56 +108,86 @@ def placing(customers, examples):
     return lambda rows: np.column_stack([shape(rows[:, :3]), 3 * spread(forecast(rows))])
 
 
-def fit_candidates(customers, examples, incumbent):
-    """A fresh start and a warm one."""
+def behaviour(customers, count):
+    return standardiser(customers[:count, :3])(customers[:count, :3])
+
+
+def kmeans(points, start=8):
+    options = {"n_clusters": start} if isinstance(start, int) else {"n_clusters": len(start), "init": np.array(start)}
+    return cluster.KMeans(**options, n_init=1, max_iter=20, random_state=1).fit(points)
+
+
+def separation_floor(space):
+    return 0.69 * silhouette(space[:RANKED], kmeans(space).labels_[:RANKED])
+
+
+def reward(labels, incumbent_labels, space, floor, earlier_labels, outcome):
+    """Foresight and separation, less the share of customers who would move."""
+    means = np.bincount(earlier_labels, outcome) / np.maximum(np.bincount(earlier_labels), 1)
+    foresight = means[earlier_labels].var() / (outcome.var() + 1e-9)
+    separation = silhouette(space, labels[: len(space)])
+    flows = metrics.cluster.contingency_matrix(incumbent_labels, labels)
+    moved = 1 - flows[optimize.linear_sum_assignment(flows, maximize=True)].sum() / len(labels)
+    return np.log1p(foresight / 0.05) + 0.24 * separation - 2 * max(0, floor - separation) - 0.1 * moved
+
+
+def fit_candidate(customers, examples, incumbent):
+    """The most promising of a fresh start, a warm one, and a warm one with its smallest segment put in its largest."""
     place = placing(customers, examples)
     points = place(customers[:FITTED])
-    fits = [cluster.KMeans(8, n_init=1, max_iter=32, random_state=1)]
-    if incumbent:
-        labels = incumbent.label(customers[:FITTED])
-        means = [points[labels == label].mean(0) for label in np.unique(labels)]
-        fits.append(cluster.KMeans(len(means), init=np.array(means), n_init=1, max_iter=32))
-    return [Model(place, fit.fit(points)) for fit in fits]
+    fits = [kmeans(points)]
+    if not incumbent:
+        return Model(place, fits[0])
+    old, space = incumbent.label(customers[:FITTED]), behaviour(customers, FITTED)
+    members = sorted((points[old == label] for label in np.unique(old)), key=len)
+    means = [group.mean(0) for group in members]
+    fits += [kmeans(points, means), kmeans(points, [members[-1][0], *means[1:]])]
+    floor = separation_floor(space)
+    return Model(
+        place, max(fits, key=lambda f: reward(f.labels_, old, space[:RANKED], floor, f.labels_, points[:, -1]))
+    )
 
 
-def gate(contenders, customers, before, spend):
-    """The one with the most foresight and separation on a window that it has not seen, less what it would move."""
-    space = standardiser(customers[:SEPARATED, :3])(customers[:SEPARATED, :3])
-    labels = [model.label(customers[: JUDGED // 2]) for model in contenders]
-
-    def reward(model, now):
-        earlier = model.label(before)
-        means = np.bincount(earlier, spend) / np.maximum(np.bincount(earlier), 1)
-        flows = metrics.cluster.contingency_matrix(labels[0], now)
-        moved = 1 - flows[optimize.linear_sum_assignment(flows, maximize=True)].sum() / len(now)
-        return np.log1p(means[earlier].var() / spend.var() / 0.05) + 0.24 * silhouette(space, now) - 0.1 * moved
-
-    return contenders[np.argmax(list(map(reward, contenders, labels)))]
+def judge(contenders, customers, before, spend):
+    """Each one's reward on a window that it has not seen. The first is the incumbent."""
+    space = behaviour(customers, SEPARATED)
+    floor, labels = separation_floor(space), [model.label(customers[: JUDGED // 2]) for model in contenders]
+    marks = zip(contenders, labels, strict=True)
+    return [reward(now, labels[0], space, floor, model.label(before), spend) for model, now in marks], labels[0]
 
 
-def describe(customers, labels):
-    profiles = [np.quantile(customers[labels == label], [0.25, 0.5, 0.75], axis=0) for label in np.unique(labels)]
-    rows, labels = customers[:EXPLAINED], labels[:EXPLAINED]
+def profiles(customers, labels):
+    return [np.quantile(customers[: len(labels)][labels == k][:400], [0.25, 0.5, 0.75], axis=0) for k in set(labels)]
+
+
+def explain(rows, labels):
     forest = ensemble.RandomForestClassifier(20, random_state=1).fit(rows, labels)
-    return profiles, forest.feature_importances_, decomposition.PCA(2).fit_transform(rows)
+    return forest.feature_importances_, decomposition.PCA(2).fit_transform(rows)
 
 
 def same_work(table, sample_orders):
-    """Segue's steps at each window: drift, the gate, a forecast and new candidates. Only the last model is described."""
-    incumbent, candidates, examples, drift, earlier = None, [], [], [], None
+    """Segue's steps at each window: drift, the gate, the last loser in hindsight, profiles, a forecast and a candidate.
+
+    It does less in two ways: k-means stands in for shaping the borders, and only the last model is explained.
+    """
+    contenders, examples, verdicts, earlier = [], [], [], None
     for window in windows(table, sample_orders):
         everyone, present = logs(window, FEATURES), window["frequency"] > 0
         customers = everyone[present]
-        if incumbent:
+        if contenders:
             before, spend = earlier[0][earlier[1]], np.log1p(window["spend_30d"][earlier[1]])
             examples = [(before, spend), *examples[:11]]
             pairs = [(before[:WATCHED, column], customers[:WATCHED, column]) for column in DRIFTING]
-            drift.append([(stats.ks_2samp(*two, method="asymp"), stats.wasserstein_distance(*two)) for two in pairs])
-            incumbent = gate([incumbent, *candidates], customers, before[:JUDGED], spend[:JUDGED])
-        candidates, earlier = fit_candidates(customers, examples, incumbent), (everyone, present)
-        incumbent = incumbent or candidates.pop()
-    describe(customers, incumbent.label(customers))
-    return incumbent.label(logs(table, FEATURES))
+            drift = [(stats.ks_2samp(*two, method="asymp"), stats.wasserstein_distance(*two)) for two in pairs]
+            rewards, labels = judge(contenders, customers, before[:JUDGED], spend[:JUDGED])
+            verdicts.append((drift, rewards, profiles(customers, labels)))
+            winner = contenders.pop(np.argmax(rewards[:2]))
+            contenders = [winner, fit_candidate(customers, examples, winner), *contenders[:1]]
+        else:
+            contenders = [fit_candidate(customers, examples, None)]
+        earlier = everyone, present
+    explain(customers[:EXPLAINED], contenders[0].label(customers[:EXPLAINED]))
+    return contenders[0].label(logs(table, FEATURES))
 
 
 FORMS = {"same work": same_work, "silhouette gate": by_silhouette, "one fit": one_fit}
