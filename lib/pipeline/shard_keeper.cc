@@ -16,7 +16,9 @@ namespace {
 // Reading one more record costs a restore about as much as reading this many more bytes.
 constexpr size_t kRecordCostBytes = 2000;
 constexpr size_t kLeastWorthTrimming = 4'000'000;
-constexpr size_t kCheckpointSlice = 1000;
+// Customers restated in one commit: fewer while there are events to keep waiting.
+constexpr size_t kQuietSlice = 1000;
+constexpr size_t kBusySlice = 150;
 
 }  // namespace
 
@@ -117,7 +119,7 @@ void ShardKeeper::Flush(Timestamp wall, Output& output) {
   state_changed_ |= announcer_.Advance(wall, output);
   if (checkpoint_ || CheckpointIsDue(wall)) {
     WriteJournal({}, false, output);
-    ContinueCheckpoint(output);
+    ContinueCheckpoint(wall - last_events_wall_ < kSecond ? kBusySlice : kQuietSlice, output);
   }
   if (!state_changed_ && shard_.journal().empty()) return;
   wire::Journal last;
@@ -145,7 +147,7 @@ bool ShardKeeper::CheckpointIsDue(Timestamp wall) const {
          (state_.erased_at() != 0 && wall - state_.erased_at() >= options_.privacy.purge_after) || Horizon() != kNever;
 }
 
-void ShardKeeper::ContinueCheckpoint(Output& output) {
+void ShardKeeper::ContinueCheckpoint(size_t slice, Output& output) {
   CustomerTable<Shard::Customer>& customers = shard_.customers();
   state_changed_ = output.more_work = true;
   if (!checkpoint_) {
@@ -159,7 +161,7 @@ void ShardKeeper::ContinueCheckpoint(Output& output) {
     shard_.RestateTombstones();
     return;
   }
-  for (const size_t end = std::min(checkpoint_->end, checkpoint_->next + kCheckpointSlice); checkpoint_->next < end;
+  for (const size_t end = std::min(checkpoint_->end, checkpoint_->next + slice); checkpoint_->next < end;
        ++checkpoint_->next) {
     Shard::Customer& customer = customers[checkpoint_->next];
     if (!customer.id.view().empty()) shard_.Restate(customer, checkpoint_->horizon);

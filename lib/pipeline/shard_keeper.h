@@ -41,7 +41,7 @@ class ShardKeeper {
   void ApplyTick(const wire::Tick& tick, Output& output);
   bool CheckpointIsDue(Timestamp wall) const;
   Timestamp Horizon() const;
-  void ContinueCheckpoint(Output& output);
+  void ContinueCheckpoint(size_t slice, Output& output);
   // Writes the pending operations, ending with the record `last`; when there are none, only if `always`.
   void WriteJournal(wire::Journal last, bool always, Output& output);
   void Account(const wire::Journal& journal);
