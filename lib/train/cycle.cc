@@ -58,7 +58,7 @@ void ForgetCandidates(v1::TrainerState& memory) {
 }
 
 Cycle::Cycle(History history, const TrainOptions& options, v1::TrainerState& memory, Catalog& catalog,
-             Trainer::Step& step)
+             Trainer::Step& step, bool closing)
     : history_(history),
       options_(options),
       memory_(memory),
@@ -66,6 +66,7 @@ Cycle::Cycle(History history, const TrainOptions& options, v1::TrainerState& mem
       step_(step),
       seed_(MixHash(options.seed, history.back()->end)),
       incumbent_(NeedsFirstModel() ? std::nullopt : std::optional(catalog.current()->segmenter())),
+      fitted_ahead_(closing ? FitAhead() : std::future<std::vector<v1::Candidate>>()),
       exam_(history, incumbent_ ? &*incumbent_ : nullptr, options, seed_) {
   const Stopwatch stopwatch(step_.seconds.judge);
   if (incumbent_) marks_ = exam_.Mark(*incumbent_);
@@ -134,9 +135,20 @@ void Cycle::Refresh() {
   }
 }
 
+// The default gate mostly keeps its model, so the next candidates are fitted against it on another core, meanwhile.
+std::future<std::vector<v1::Candidate>> Cycle::FitAhead() const {
+  const GateOptions& gate = options_.gate;
+  const bool worth_trying = options_.algorithm == "auto" && gate.policy == Policy::kReward &&
+                            gate.trigger == TriggerMode::kOff && gate.cost == CostMeasure::kWork;
+  if (!incumbent_ || !worth_trying) return {};
+  return std::async(std::launch::async,
+                    [this, incumbent = *incumbent_] { return Fit(history_, &incumbent, options_, seed_); });
+}
+
 std::vector<v1::Candidate> Cycle::FitCandidates() {
   const Stopwatch stopwatch(step_.seconds.fit);
-  std::vector<v1::Candidate> candidates = Fit(history_, incumbent_ ? &*incumbent_ : nullptr, options_, seed_);
+  std::vector<v1::Candidate> candidates =
+      fitted_ahead_.valid() ? fitted_ahead_.get() : Fit(history_, incumbent_ ? &*incumbent_ : nullptr, options_, seed_);
   double dearest = 0;
   for (v1::Candidate& candidate : candidates) {
     if (options_.gate.cost == CostMeasure::kTime) candidate.set_cost(stopwatch.seconds());
@@ -264,6 +276,7 @@ void Cycle::Deploy(Entrant entrant, v1::Model::Cause cause) {
   memory_.set_outcome_at_deployment(exam_.mean_outcome());
   memory_.set_stale_notices(0);
   incumbent_ = entrant.candidate.segmenter();
+  fitted_ahead_ = {};
   marks_ = std::move(entrant.marks);
 }
 

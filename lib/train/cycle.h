@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <optional>
 #include <vector>
 
@@ -14,7 +15,9 @@ namespace segue {
 // The trainer's work on one snapshot, history.back(), which has at least one row. Each public method is a whole cycle.
 class Cycle {
  public:
-  Cycle(History history, const TrainOptions& options, v1::TrainerState& memory, Catalog& catalog, Trainer::Step& step);
+  // With `closing`, CloseWindow is to follow.
+  Cycle(History history, const TrainOptions& options, v1::TrainerState& memory, Catalog& catalog, Trainer::Step& step,
+        bool closing = false);
 
   // Completes `verdict`, but for its sentence.
   void CloseWindow(v1::Verdict& verdict);
@@ -30,6 +33,7 @@ class Cycle {
   };
 
   bool NeedsFirstModel() const;
+  std::future<std::vector<v1::Candidate>> FitAhead() const;
   std::vector<v1::Candidate> FitCandidates();
   // Best first. Grades the incumbent too.
   std::vector<Entrant> JudgeAll(std::vector<v1::Candidate> candidates, const GateRule& rule);
@@ -51,6 +55,7 @@ class Cycle {
   uint64_t seed_;
   // The segmenter to improve on; none if the next model enters without a contest.
   std::optional<v1::Segmenter> incumbent_;
+  std::future<std::vector<v1::Candidate>> fitted_ahead_;  // against `incumbent_`, if valid
   Exam exam_;
   Exam::Marks marks_;  // of the segmenter in force
   bool with_foresight_ = false;

@@ -117,7 +117,7 @@ Trainer::Step Trainer::CloseWindow(History history) {
   verdict.set_incumbent_version(state_->version());
   verdict.set_ruling(v1::RULING_TOO_FEW_CUSTOMERS);
   if (!snapshot.rows.empty()) {
-    Cycle(history, state_->options, state_->memory, state_->catalog, step).CloseWindow(verdict);
+    Cycle(history, state_->options, state_->memory, state_->catalog, step, /*closing=*/true).CloseWindow(verdict);
   }
   verdict.set_model_version(state_->version());
   verdict.set_pinned(pinned());
