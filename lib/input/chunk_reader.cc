@@ -40,6 +40,7 @@ void ChunkReader::Read(const char* begin, const char* limit, const FileStyle& st
     for (Event& event : std::span(chunk_.events).subspan(first_event)) {
       event.customer_id = Keep(event.customer_id);
       chunk_.needs_sorting |= event.occurrence == kTimeIsEstimate || event.time < std::exchange(last_time, event.time);
+      chunk_.has_ids |= event.id != 0;
       event.occurrence |= file_.index;
     }
   }

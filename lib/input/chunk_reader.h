@@ -41,6 +41,7 @@ struct Chunk {
   std::map<std::string, Failures, std::less<>> failures;  // by code
   FileStyle style;
   std::string currency;
+  bool has_ids = false;
   bool needs_sorting = false;  // the times are out of order, or some are estimates
 };
 

@@ -35,6 +35,7 @@ struct FileReport {
 
 struct EventFiles {
   std::vector<Event> events;   // stably sorted by time
+  bool has_ids = false;        // without any, no event repeats another
   bool needs_sorting = false;  // only while the files are being read
   std::string currency;        // of the amounts; empty if neither the settings nor the files name one
   std::vector<FileReport> reports;

@@ -41,7 +41,8 @@ class FileReader {
     do {
       files_.events.resize(first_event_);
       pass_ = {.position = starts_[0]};
-      InParallel(std::min(ThreadCount(), starts_.size() - 1), [this](size_t) { Work(); });
+      // One thread more than there are cores, since one is often waiting for its turn.
+      InParallel(std::min(ThreadCount() + 1, starts_.size() - 1), [this](size_t) { Work(); });
     } while (pass_.misread);
     RETURN_IF_ERROR(pass_.error);
     RETURN_IF_ERROR(CheckDates());
@@ -105,6 +106,7 @@ class FileReader {
     }
     std::vector<Event>& events = files_.events;
     const bool follows = events.empty() || chunk.events.empty() || events.back().time <= chunk.events.front().time;
+    files_.has_ids |= chunk.has_ids;
     files_.needs_sorting |= chunk.needs_sorting || !follows;
     if (events.size() + chunk.events.size() > events.capacity()) {
       const size_t expected = chunk.events.size() * (starts_.size() - 1 - pass_.committed);

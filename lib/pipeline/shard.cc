@@ -83,9 +83,11 @@ Shard::Customer& Shard::Create(const CustomerKey& key) {
 }
 
 bool Shard::Admit(const Event& event, Customer& customer) {
-  const SeenEvents::Admission admission = customer.seen.Admit(event);
-  for (const SeenEvents::Key key : admission.added) journal_.Write({.operation = kKey, .key = key});
-  if (!admission.is_new) return false;
+  if (checks_duplicates_) {
+    const SeenEvents::Admission admission = customer.seen.Admit(event);
+    for (const SeenEvents::Key key : admission.added) journal_.Write({.operation = kKey, .key = key});
+    if (!admission.is_new) return false;
+  }
   for (const Fact& fact : FactsOf(event, calendar_)) Do({.operation = kAdd, .fact = fact}, customer);
   return true;
 }

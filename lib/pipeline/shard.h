@@ -55,6 +55,8 @@ class Shard {
   // Writes the customer's whole state, first folding what lies before `horizon` into totals.
   void Restate(Customer& customer, Timestamp horizon);
   void RestateTombstones();
+  // For a replay whose events are known to be distinct, and which is never restored.
+  void SkipDuplicateChecks() { checks_duplicates_ = false; }
   absl::Status Replay(std::string_view operations);
 
   CustomerTable<Customer>& customers() { return customers_; }
@@ -81,6 +83,7 @@ class Shard {
   JournalWriter journal_;
   std::vector<SeenEvents::Key> keys_;  // of the customer being restated
   std::vector<uint32_t> changed_;
+  bool checks_duplicates_ = true;
 };
 
 }  // namespace segue

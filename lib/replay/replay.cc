@@ -14,13 +14,15 @@
 namespace segue {
 
 constexpr size_t kPacksInRound = 8;
-constexpr int64_t kMostAhead = 100;  // records of snapshots that wait for the manager
+// Records of snapshots, for each shard, that may wait for the manager. Any more, and the folds would take the cores
+// from it now, only to leave them idle at the end.
+constexpr int64_t kMostAhead = 6;
 
 Replay::Replay(PipelineOptions options) : options_(std::move(options)), log_(OpenMemoryLog()) {}
 
 absl::StatusOr<std::unique_ptr<Replay>> Replay::Run(std::span<const Event> events, PipelineOptions options,
                                                     const TrainOptions& train,
-                                                    const std::function<void(double)>& progress) {
+                                                    const std::function<void(double)>& progress, bool distinct) {
   options.changes.enabled = false;
   // A replay cannot wait for the last hours of an export whose bare times are ahead of UTC.
   const Duration ahead = std::exchange(options.clock.max_future, 0);
@@ -46,6 +48,9 @@ absl::StatusOr<std::unique_ptr<Replay>> Replay::Run(std::span<const Event> event
   // The folds keep no journal, so they must have shared out the shards before the first event.
   RETURN_IF_ERROR(replay->RunUntilQuiet());
 
+  for (Shard* shard : replay->Shards()) {
+    if (distinct) shard->SkipDuplicateChecks();
+  }
   RETURN_IF_ERROR(replay->Feed(events, progress));
   RETURN_IF_ERROR(replay->RunUntilQuiet());
   return replay;
@@ -62,7 +67,7 @@ absl::Status Replay::Feed(std::span<const Event> events, const std::function<voi
     unsent_.push_back(PackMessage(topics, std::move(packed)));
     if (unsent_.size() < kPacksInRound) return absl::OkStatus();
     ASSIGN_OR_RETURN(const std::vector<OffsetRange> snapshots, log_->Offsets(topics.snapshots().topic));
-    RETURN_IF_ERROR(runner.AwaitRecords(snapshots[0].end - kMostAhead));
+    RETURN_IF_ERROR(runner.AwaitRecords(snapshots[0].end - kMostAhead * options_.shards));
     return Round();
   }));
   unsent_.push_back(EndMarkMessage(topics));
@@ -114,22 +119,28 @@ absl::Status Replay::SendAndRead() {
   return absl::OkStatus();
 }
 
+std::vector<Shard*> Replay::Shards() const {
+  std::vector<Shard*> shards;
+  for (const auto& worker : workers_) {
+    const auto* fold = worker.get() == left_out_ ? nullptr : dynamic_cast<const Fold*>(worker->stage());
+    if (!fold) continue;
+    for (const auto& [index, keeper] : fold->shards()) shards.push_back(&keeper->shard());
+  }
+  return shards;
+}
+
 void Replay::ListCustomers() {
   // With the first bytes of each id at hand, sorting seldom has to fetch the ids.
   std::vector<std::pair<std::array<uint64_t, 2>, Customer>> keyed;
-  for (const auto& worker : workers_) {
-    const auto* fold = dynamic_cast<const Fold*>(worker->stage());
-    if (!fold) continue;
-    for (const auto& [index, keeper] : fold->shards()) {
-      const CustomerTable<Shard::Customer>& customers = keeper->shard().customers();
-      for (uint32_t position = 0; position < customers.positions(); ++position) {
-        const Shard::Customer& customer = customers[position];
-        if (customer.ledger.empty()) continue;
-        const std::string_view id = customer.id.view();
-        auto& key = keyed.emplace_back(std::array<uint64_t, 2>{}, Customer{id, &customer.ledger}).first;
-        for (size_t i = 0; i < std::min(id.size(), sizeof key); ++i)
-          key[i / 8] |= uint64_t{static_cast<uint8_t>(id[i])} << (56 - i % 8 * 8);
-      }
+  for (const Shard* shard : Shards()) {
+    const CustomerTable<Shard::Customer>& customers = shard->customers();
+    for (uint32_t position = 0; position < customers.positions(); ++position) {
+      const Shard::Customer& customer = customers[position];
+      if (customer.ledger.empty()) continue;
+      const std::string_view id = customer.id.view();
+      auto& key = keyed.emplace_back(std::array<uint64_t, 2>{}, Customer{id, &customer.ledger}).first;
+      for (size_t i = 0; i < std::min(id.size(), sizeof key); ++i)
+        key[i / 8] |= uint64_t{static_cast<uint8_t>(id[i])} << (56 - i % 8 * 8);
     }
   }
   std::ranges::sort(keyed, {},

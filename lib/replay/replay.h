@@ -17,6 +17,7 @@
 
 namespace segue {
 
+class Shard;
 struct TrainOptions;
 
 // Runs events through the services' own stages, on a log in memory and with no waiting. Uses every core.
@@ -27,10 +28,11 @@ class Replay {
     const Ledger* ledger;
   };
 
-  // `progress` is told the share of the events fed so far.
+  // `progress` is told the share of the events fed so far. `distinct` promises that no event repeats another.
   static absl::StatusOr<std::unique_ptr<Replay>> Run(std::span<const Event> events, PipelineOptions options,
                                                      const TrainOptions& train,
-                                                     const std::function<void(double)>& progress = {});
+                                                     const std::function<void(double)>& progress = {},
+                                                     bool distinct = false);
 
   // Brings the model's profiles, names and notices up to the last event. Fits a model if no window has closed.
   absl::Status Describe();
@@ -50,6 +52,7 @@ class Replay {
   absl::Status Feed(std::span<const Event> events, const std::function<void(double)>& progress);
   absl::Status SendAndRead();
   absl::Status RunUntilQuiet();
+  std::vector<Shard*> Shards() const;
   void ListCustomers();
 
   const PipelineOptions options_;

@@ -84,7 +84,9 @@ double Explained(const v1::Forecast& proto, std::span<const Window> windows) {
   for (const Window& window : windows) {
     const size_t count = std::min(window.outcomes.size(), kCheckSample - checked);
     std::vector<double> expected(count);
-    for (size_t row = 0; row < count; ++row) expected[row] = forecast->Coordinate(MeasuresOf(window.customers[row]));
+    ForEachTile(std::span(window.customers).first(count), [&](size_t first, const PointBlocks& measures) {
+      std::ranges::copy(forecast->Coordinates(measures), &expected[first]);
+    });
     const std::vector<double> actual(window.outcomes.begin(), window.outcomes.begin() + static_cast<ptrdiff_t>(count));
     const double mean_expected = Mean(expected), mean_actual = Mean(actual);
     for (size_t row = 0; row < count; ++row) {

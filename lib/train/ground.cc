@@ -40,7 +40,9 @@ void AddForecast(FittedForecast fitted, Ground& ground) {
   const Forecast forecast = *Forecast::FromProto(fitted.forecast);
   std::vector<double> expected;
   expected.reserve(ground.customers.size());
-  for (const Features& customer : ground.customers) expected.push_back(forecast.Coordinate(MeasuresOf(customer)));
+  ForEachTile(ground.customers, [&](size_t, const PointBlocks& measures) {
+    std::ranges::copy(forecast.Coordinates(measures), std::back_inserter(expected));
+  });
   const double mean = Mean(expected), deviation = StandardDeviation(expected);
   if (deviation < 1e-6) return;
 

@@ -17,7 +17,8 @@ constexpr const char* kPolicies[] = {"static", "periodic", "always", "incrementa
 absl::StatusOr<std::unique_ptr<Replay>> RunReplay(const EventFiles& files, const Settings& settings,
                                                   const std::string& doing) {
   ProgressLine progress(doing);
-  return Replay::Run(files.events, settings.pipeline, settings.train, [&](double share) { progress.Update(share); });
+  return Replay::Run(
+      files.events, settings.pipeline, settings.train, [&](double share) { progress.Update(share); }, !files.has_ids);
 }
 
 class BacktestCommand : public Command {

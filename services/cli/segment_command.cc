@@ -22,10 +22,11 @@ void KeepFreedMemory() {
 #endif
 }
 
-absl::StatusOr<std::unique_ptr<Replay>> Segment(const std::vector<Event>& events, const Settings& settings) {
+absl::StatusOr<std::unique_ptr<Replay>> Segment(const EventFiles& files, const Settings& settings) {
   ProgressLine progress("Segmenting");
-  ASSIGN_OR_RETURN(auto replay, Replay::Run(events, settings.pipeline, settings.train,
-                                            [&](double share) { progress.Update(share); }));
+  ASSIGN_OR_RETURN(auto replay, Replay::Run(
+                                    files.events, settings.pipeline, settings.train,
+                                    [&](double share) { progress.Update(share); }, !files.has_ids));
   RETURN_IF_ERROR(replay->Describe());
   return replay;
 }
@@ -64,7 +65,7 @@ class SegmentCommand : public Command {
     ASSIGN_OR_RETURN(const Settings settings, settings_.Load());
     KeepFreedMemory();
     ASSIGN_OR_RETURN(const EventFiles files, files_.Read(settings));
-    ASSIGN_OR_RETURN(std::unique_ptr<Replay> replay, Segment(files.events, settings));
+    ASSIGN_OR_RETURN(std::unique_ptr<Replay> replay, Segment(files, settings));
     SegmentSizes sizes;
     RETURN_IF_ERROR(
         WriteOutputFile(out_, "segments.csv", [&](std::ostream& out) { sizes = WriteSegments(*replay, out); }));
