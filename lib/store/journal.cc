@@ -25,7 +25,7 @@ absl::Status JournalRecord::Read(std::string_view operations) {
       const std::string_view id = bytes.ShortText();
       group = &groups_.emplace_back();
       group->customer = CustomerKey(id);
-      group->entries = {bytes.at(), 0};
+      group->entries = {bytes.at(), bytes.at()};
       if (id.empty()) bytes.Fail();
     } else if (operation == kTombstone) {
       tombstones_.push_back(journal_fields::Read(operation, bytes));

@@ -1,7 +1,7 @@
 """The scikit-learn half of the file benchmark's peers. Each form turns a table of features into segments.
 
-`table` maps feature names to arrays. `sample_orders(n)` gives, for the orders of one customer in n, the customer, the age
-in days, the net amount and the amount before refunds. Sample sizes are Segue's defaults.
+`table` maps feature names to arrays. `sample_orders(n)` gives, for the orders of one customer in n, the customer,
+the age in days, the net amount and the amount before refunds. Sample sizes are Segue's defaults.
 """
 
 from dataclasses import dataclass
