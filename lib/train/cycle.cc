@@ -88,6 +88,7 @@ void Cycle::CloseWindow(v1::Verdict& verdict) {
     const Stopwatch stopwatch(step_.seconds.drift);
     changed_ = MeasureDrift(history_, options_, verdict);
   }
+  bool fits_for_next_window = false;
   if (!incumbent_) {
     if (!DeployUncontested(v1::Model::CAUSE_FIRST)) return;
     verdict.set_ruling(v1::RULING_FIRST_MODEL);
@@ -100,14 +101,13 @@ void Cycle::CloseWindow(v1::Verdict& verdict) {
     // They may have been fitted under another policy, before a restart.
     if (options_.gate.policy == Policy::kStatic) waiting.clear();
     memory_.clear_candidates();
-    const bool temporal = options_.gate.form == GateForm::kTemporal;
-    if (temporal) Contest(std::move(waiting), verdict);
-    std::vector<v1::Candidate> fitted;
-    if (WantsCandidates(verdict)) fitted = FitCandidates();
-    verdict.set_fitted(fitted.size());
-    if (temporal) {
-      memory_.mutable_candidates()->Assign(fitted.begin(), fitted.end());
+    if (options_.gate.form == GateForm::kTemporal) {
+      Contest(std::move(waiting), verdict);
+      fits_for_next_window = WantsCandidates(verdict);
     } else {
+      std::vector<v1::Candidate> fitted;
+      if (WantsCandidates(verdict)) fitted = FitCandidates();
+      verdict.set_fitted(fitted.size());
       Contest(std::move(fitted), verdict);
     }
   }
@@ -121,6 +121,11 @@ void Cycle::CloseWindow(v1::Verdict& verdict) {
   if (with_foresight_) verdict.set_outcome(std::string(OutcomeName(exam_.outcome())));
   verdict.set_geometry_fallback(options_.gate.quality == QualityMeasure::kBlend && !with_foresight_);
   if (options_.describe) KeepDescriptionTrue(verdict);
+  // Last, since they may still be under way.
+  if (!fits_for_next_window) return;
+  const std::vector<v1::Candidate> fitted = FitCandidates();
+  verdict.set_fitted(fitted.size());
+  memory_.mutable_candidates()->Assign(fitted.begin(), fitted.end());
 }
 
 bool Cycle::Refit() { return DeployUncontested(v1::Model::CAUSE_REFIT); }
