@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 
@@ -95,6 +96,14 @@ void SettleEstimatedTimes(std::vector<Event>& events) {
   }
 }
 
+// The same for ids that differ only in case, in final full stops, or in their Unicode form.
+std::string LookOf(std::string_view id) {
+  const std::string text(id.substr(0, id.find_last_not_of('.') + 1));
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> folded(
+      utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(text.c_str())), std::free);
+  return folded ? reinterpret_cast<const char*>(folded.get()) : text;
+}
+
 std::vector<std::string> IdWarnings(const std::vector<Event>& events) {
   constexpr size_t kSampleSize = 20'000;
   constexpr size_t kMinCustomersToStandOut = 50;
@@ -114,11 +123,12 @@ std::vector<std::string> IdWarnings(const std::vector<Event>& events) {
   absl::flat_hash_map<std::string, std::string_view> spellings;
   for (size_t i = 0; i < events.size(); i += stride) {
     const std::string_view id = events[i].customer_id;
-    const std::string plain = absl::AsciiStrToLower(std::string(id.substr(0, id.find_last_not_of('.') + 1)));
-    const std::string_view other = spellings.try_emplace(plain, id).first->second;
+    const std::string_view other =
+        spellings.try_emplace(std::ranges::all_of(id, IsDigit) ? std::string(id) : LookOf(id), id).first->second;
     if (other == id) continue;
     warnings.push_back(
-        fmt::format("{} and {} count as two customers, as ids must match exactly", Quoted(other), Quoted(id)));
+        fmt::format("{} and {} count as two customers, as ids must match exactly, in case and in Unicode form",
+                    Quoted(other), Quoted(id)));
     break;
   }
   return warnings;

@@ -109,6 +109,13 @@ TEST(EventFile, ReportsSkippedRowsByReason) {
                     HasSubstr("line 3: ,2019-01-01,1"), HasSubstr("3 as bad_row"), HasSubstr("1 as ignored_customer")));
 }
 
+TEST(EventFile, PointsOutIdsThatDifferOnlyInUnicodeForm) {
+  for (const std::string other : {"Zoe\u0308", "\uff3ao\u00eb"}) {
+    const auto files = ReadText("email,date\nZo\u00eb,2019-01-01\n" + other + ",2019-01-02\n");
+    EXPECT_THAT(Summary(*files), HasSubstr("count as two customers")) << other;
+  }
+}
+
 TEST(EventFile, PointsOutIdsThatDifferOnlyInCaseAndJoinsPastedLabels) {
   const auto files =
       ReadText("email,date,service\nAna@x.org,2019-01-01,Hair cut\nana@x.org,2019-01-02,Hair\u00a0cut\n");

@@ -13,7 +13,7 @@ from tools.paths import BUILD, ROOT
 HERE = Path(__file__).parent
 COMPILER = "clang++-22"
 SANITIZERS = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
-PACKAGES = "absl_statusor absl_time absl_raw_hash_set absl_hash fmt libdeflate libxxhash protobuf yaml-cpp"
+PACKAGES = "absl_statusor absl_time absl_raw_hash_set absl_hash fmt libdeflate libutf8proc libxxhash protobuf yaml-cpp"
 WORDS = ['""', "\\u00e9", "1.234,50", "$1,234", "(1)", "1e9", "01/05/19", "30 Apr 2019", " 3:50 PM", "+02:00", "null"]
 WORDS += ["2.9E+13", "no-show", "currency", "USD", "event_id", "Date", "Time", "Slot", "scheduled_at", "erase"]
 FILE, RECORD, CHUNKS = b"\x00", b"\x20", b"\x40"
