@@ -47,15 +47,22 @@ HWY_INLINE void MultiplyTile(const Product& p, size_t stride, size_t row, size_t
   }
 }
 
+// Covers the rows from `row` on, kRows at a time and then the rest in one smaller tile.
+template <size_t kRows, size_t kVectors>
+HWY_INLINE void MultiplyRows(const Product& p, size_t stride, size_t row, size_t col) {
+  for (; row + kRows <= p.rows; row += kRows) MultiplyTile<kRows, kVectors>(p, stride, row, col);
+  if constexpr (kRows > 1) {
+    if (row < p.rows) MultiplyRows<kRows - 1, kVectors>(p, stride, row, col);
+  }
+}
+
 // Covers as many columns from `col` as it can with tiles of one shape, and returns the first that is left.
 template <size_t kRows, size_t kVectors>
 HWY_NOINLINE size_t MultiplyColumns(const Product& product, size_t col) {
   const Product p = product;  // a copy that the stores cannot alias
   const size_t stride = PaddedMatrix::Stride(p.cols);
   for (; col + (kVectors - 1) * kLanes < p.cols; col += kVectors * kLanes) {
-    size_t row = 0;
-    for (; row + kRows <= p.rows; row += kRows) MultiplyTile<kRows, kVectors>(p, stride, row, col);
-    for (; row < p.rows; ++row) MultiplyTile<1, kVectors>(p, stride, row, col);
+    MultiplyRows<kRows, kVectors>(p, stride, 0, col);
   }
   return col;
 }
@@ -63,9 +70,10 @@ HWY_NOINLINE size_t MultiplyColumns(const Product& product, size_t col) {
 }  // namespace
 
 void MultiplyKernel(const Product& product) {
-  // Only AVX-512 is sure to have registers for sixteen sums.
-  size_t col = MultiplyColumns<kLanes == 16 ? 4 : 2, 4>(product, 0);
-  col = MultiplyColumns<4, 2>(product, col);
+  // Only AVX-512 is sure to have registers for sixteen sums. The others have them for twelve.
+  size_t col = 0;
+  if constexpr (kLanes == 16) col = MultiplyColumns<4, 4>(product, col);
+  col = MultiplyColumns<6, 2>(product, col);
   MultiplyColumns<8, 1>(product, col);
 }
 
