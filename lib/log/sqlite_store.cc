@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <deque>
 #include <mutex>
@@ -36,6 +37,7 @@ constexpr Duration kLongestCompactionGap = 10 * kMinute;
 constexpr Duration kTombstoneLife = kDay;
 // Tidying works in steps of about this size, so that appends never wait long.
 constexpr int64_t kStepBytes = 1 << 20;
+constexpr size_t kBusyBytes = 8 << 20;  // in a round
 constexpr int64_t kRowCost = 1024;
 // What any commit writes: the pages of its positions and its partitions' ends.
 constexpr size_t kCommitBytes = size_t{8} * kPageBytes;
@@ -103,6 +105,7 @@ class SqliteStore final : public Store {
       for (const Message& message : change->messages)
         bytes += kRecordOverhead + (message.value ? message.value->size() : 0);
     }
+    appended_bytes_ += bytes;
     return Commit(bytes, "PRAGMA synchronous = FULL", [&] {
       for (const Change* change : changes) RETURN_IF_ERROR(WriteCatalogue(*change));
       return WriteRecords(changes, now);
@@ -147,8 +150,12 @@ class SqliteStore final : public Store {
     RETURN_IF_ERROR(
         Erase("SELECT id, length(value) FROM partitions CROSS JOIN records ON id >= base AND id < base + start", {}));
     RETURN_IF_ERROR(Compact(now));
+    const bool busy = appended_bytes_.exchange(0) > kBusyBytes;
     if (!stale_journal_) return absl::OkStatus();
     RETURN_IF_ERROR(Shrink());
+    // Emptying a long journal holds up appends, so while there are many it is done less often.
+    if (busy && now - journal_emptied_ < kMinute) return absl::OkStatus();
+    journal_emptied_ = now;
     ASSIGN_OR_RETURN(const bool emptied, copier_->Empty(reader_mutex_));
     stale_journal_ = !emptied;
     return absl::OkStatus();
@@ -291,11 +298,13 @@ class SqliteStore final : public Store {
   std::unique_ptr<Database> reader_;  // never waits for the disk to sync
 
   std::unique_ptr<WalCopier> copier_;
+  std::atomic<size_t> appended_bytes_ = 0;  // since the last round of tidying
 
   // The tidying thread's own.
   std::unique_ptr<Database> surveyor_;
   std::map<int64_t, Compaction> compactions_;  // by base
   bool stale_journal_ = true;
+  Timestamp journal_emptied_ = kNever;
 };
 
 }  // namespace

@@ -20,6 +20,7 @@ from tools.paths import DATA
 from tools.services import Process, wait_for
 
 SECONDS = 8
+WARM_UP_SECONDS = 15  # for a new broker to compile its code, and for tidying to fall into step
 PROBES_A_SECOND = 50
 
 
@@ -80,9 +81,10 @@ def event_to_answer(segue, feed, folder, customers):
 
     load_history(segue, folder, customers=customers, orders=4)
     half = full_load(segue, feed, live_events(3_000_000, 1)) / 2
-    events = live_events(half * SECONDS, 2)
+    events = live_events(half * (WARM_UP_SECONDS + SECONDS), 2)
     await_rest(segue.pid)
     with sending(feed.program, events, rate=half / feed.events_in_record, **feed.flags) as sender:
+        time.sleep(WARM_UP_SECONDS)
         delays = probe_delays(segue, feed)
         rate = outcome(sender).rate * feed.events_in_record
     row(feed.name, rate, len(delays), *map(milliseconds, np.percentile(delays, [50, 99, 100])), feed.target)
