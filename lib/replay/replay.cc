@@ -102,7 +102,7 @@ absl::Status Replay::RunUntilQuiet() {
 absl::Status Replay::SendAndRead() {
   if (!unsent_.empty()) {
     busy_ = true;
-    RETURN_IF_ERROR(writer_->Append(std::exchange(unsent_, {}), 0).status());
+    RETURN_IF_ERROR(writer_->Append(std::exchange(unsent_, {}), kHour).status());
   }
   ASSIGN_OR_RETURN(const std::vector<Batch> batches, reader_->Poll(0));
   for (const Batch& batch : batches) {
