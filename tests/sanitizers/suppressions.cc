@@ -11,5 +11,6 @@ extern "C" const char* __tsan_default_suppressions() {  // NOLINT(bugprone-reser
          "called_from_lib:libabsl_status.so\n"
          "called_from_lib:libgrpc.so\n"
          "called_from_lib:libgpr.so\n"
+         "called_from_lib:libupb.so\n"
          "called_from_lib:librdkafka.so\n";
 }
