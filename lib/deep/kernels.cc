@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "numeric/transpose.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "deep/kernels.cc"
 #include <hwy/foreach_target.h>  // must precede highway.h
@@ -116,24 +118,15 @@ void Adam::Step(const PaddedMatrix& gradient, float learning_rate, PaddedMatrix&
 }
 
 void Transpose(const PaddedMatrix& in, PaddedMatrix& out) {
-  // Blocks of four by four, in the 128-bit vectors that every CPU has.
-  using Four = float __attribute__((vector_size(16), may_alias));
   const size_t block_rows = out.cols() / 4 * 4;
   const size_t block_cols = in.cols() / 4 * 4;
-  const size_t in_step = in.stride() / 4;
-  const size_t out_step = out.stride() / 4;
+  const size_t in_step = in.stride();
+  const size_t out_step = out.stride();
   for (size_t col = 0; col < block_cols; col += 4) {
-    const Four* from = reinterpret_cast<const Four*>(in.data() + col);
-    Four* to = reinterpret_cast<Four*>(out.row(col).data());
-    for (size_t row = 0; row < block_rows; row += 4, from += 4 * in_step, ++to) {
-      const Four top_left = __builtin_shufflevector(from[0], from[in_step], 0, 4, 1, 5);
-      const Four top_right = __builtin_shufflevector(from[0], from[in_step], 2, 6, 3, 7);
-      const Four bottom_left = __builtin_shufflevector(from[2 * in_step], from[3 * in_step], 0, 4, 1, 5);
-      const Four bottom_right = __builtin_shufflevector(from[2 * in_step], from[3 * in_step], 2, 6, 3, 7);
-      to[0] = __builtin_shufflevector(top_left, bottom_left, 0, 1, 4, 5);
-      to[out_step] = __builtin_shufflevector(top_left, bottom_left, 2, 3, 6, 7);
-      to[2 * out_step] = __builtin_shufflevector(top_right, bottom_right, 0, 1, 4, 5);
-      to[3 * out_step] = __builtin_shufflevector(top_right, bottom_right, 2, 3, 6, 7);
+    const float* from = in.data();
+    float* const to = out.row(col).data();
+    for (size_t row = 0; row < block_rows; row += 4, from += 4 * in_step) {
+      TransposeFour({from, from + in_step, from + 2 * in_step, from + 3 * in_step}, col, to + row, out_step);
     }
   }
   for (size_t col = 0; col < in.cols(); ++col) {

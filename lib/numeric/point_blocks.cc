@@ -2,28 +2,9 @@
 
 #include <cstring>
 
+#include "numeric/transpose.h"
+
 namespace segue {
-namespace {
-
-using Four = float __attribute__((vector_size(4 * sizeof(float))));
-
-// Moves four coordinates of four points, from `first` on, into their lanes.
-void TransposeFour(const float* const (&rows)[4], size_t first, float* lanes) {
-  Four in[4];
-#pragma GCC unroll 4
-  for (size_t i = 0; i < 4; ++i) std::memcpy(&in[i], rows[i] + first, sizeof(Four));
-  const Four low[] = {__builtin_shufflevector(in[0], in[1], 0, 4, 1, 5),
-                      __builtin_shufflevector(in[2], in[3], 0, 4, 1, 5)};
-  const Four high[] = {__builtin_shufflevector(in[0], in[1], 2, 6, 3, 7),
-                       __builtin_shufflevector(in[2], in[3], 2, 6, 3, 7)};
-  const Four out[] = {
-      __builtin_shufflevector(low[0], low[1], 0, 1, 4, 5), __builtin_shufflevector(low[0], low[1], 2, 3, 6, 7),
-      __builtin_shufflevector(high[0], high[1], 0, 1, 4, 5), __builtin_shufflevector(high[0], high[1], 2, 3, 6, 7)};
-#pragma GCC unroll 4
-  for (size_t i = 0; i < 4; ++i) std::memcpy(lanes + (first + i) * PointBlocks::kWidth, &out[i], sizeof(Four));
-}
-
-}  // namespace
 
 template <typename RowAt>
 void PointBlocks::Transpose(size_t count, RowAt row_at) {
@@ -36,7 +17,7 @@ void PointBlocks::Transpose(size_t count, RowAt row_at) {
       const size_t point = first + lane;
       const float* const rows[] = {row_at(point), row_at(point + 1), row_at(point + 2), row_at(point + 3)};
       size_t i = 0;
-      for (; i + 4 <= dimensions; i += 4) TransposeFour(rows, i, reinterpret_cast<float*>(block) + lane);
+      for (; i + 4 <= dimensions; i += 4) TransposeFour(rows, i, reinterpret_cast<float*>(block + i) + lane, kWidth);
       for (; i < dimensions; ++i) {
         const Four column{rows[0][i], rows[1][i], rows[2][i], rows[3][i]};
         std::memcpy(&block[i].values[lane], &column, sizeof column);

@@ -115,7 +115,7 @@ Matrix SumMembersIn(const Customers& customers, const Matrix& prototypes, float 
     const Floats forecast = Read(customers.traits, first, 0);
     for (size_t cluster = 0; cluster < clusters; ++cluster) {
       const Floats share = values[cluster];
-      hn::Store(share, kTag, const_cast<float*>(shares.at(first)) + cluster * PointBlocks::kWidth);
+      hn::Store(share, kTag, shares.at(first) + cluster * PointBlocks::kWidth);
       Floats* sums = tally.sums[cluster];
       sums[kSize] = sums[kSize] + share;
       sums[kForecast] = hn::MulAdd(share, forecast, sums[kForecast]);
