@@ -1,5 +1,7 @@
 #pragma once
 
+// Inlined, a short id is hashed in less time than the call would take.
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <cstdint>

@@ -17,4 +17,10 @@ void PreferHugePages(std::vector<T>& items) {
   if (bytes >= size_t{8} << 20) madvise(reinterpret_cast<char*>(items.data()) - offset, bytes, MADV_HUGEPAGE);
 }
 
+// Has the pages of some memory supplied now. It is only a hint, and harmless even if the memory has been freed since.
+inline void Prefault(const void* start, size_t bytes) {
+  const size_t offset = reinterpret_cast<uintptr_t>(start) % getpagesize();
+  madvise(const_cast<char*>(static_cast<const char*>(start)) - offset, bytes, MADV_POPULATE_WRITE);
+}
+
 }  // namespace segue

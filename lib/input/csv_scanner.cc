@@ -4,39 +4,32 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
+#include "input/break_marks.h"
 #include "input/csv_output.h"
 #include "input/json_reader.h"
 
 namespace segue::input {
-namespace {
-
-static_assert(std::endian::native == std::endian::little);
-
-// The first of `a`, LF and CR, or `end`, found eight bytes at a time.
-inline const char* FindBreak(const char* position, const char* end, char a) {
-  constexpr uint64_t kOnes = 0x0101010101010101;
-  const auto zero_bytes = [](uint64_t word) { return (word - kOnes) & ~word; };
-  for (; position < end; position += sizeof(uint64_t)) {
-    uint64_t word = 0;
-    std::memcpy(&word, position, sizeof word);
-    const uint64_t found =
-        zero_bytes(word ^ (kOnes * a)) | zero_bytes(word ^ (kOnes * '\n')) | zero_bytes(word ^ (kOnes * '\r'));
-    if (const uint64_t bits = found & (kOnes << 7)) return std::min(position + std::countr_zero(bits) / 8, end);
-  }
-  return end;
-}
-
-}  // namespace
 
 const char* NextLine(const char* position, const char* end) {
-  position = FindBreak(position, end, '\n');
+  position = std::find_if(position, end, [](char letter) { return letter == '\n' || letter == '\r'; });
   if (end - position >= 2 && position[0] == '\r' && position[1] == '\n') return position + 2;
   return std::min(position + 1, end);
 }
 
-inline const char* CsvScanner::FieldEnd(const char* position) const { return FindBreak(position, end_, separator_); }
+inline uint64_t CsvScanner::BreaksFrom(const char* position) {
+  if (position < marked_ || position > marked_ + kMarkedBytes - 128) [[unlikely]] {
+    marked_ = position;
+    MarkBreaks({position, std::min<size_t>(kMarkedBytes, end_ - position)}, separator_, marks_.data());
+  }
+  const size_t at = position - marked_;
+  return static_cast<uint64_t>((__uint128_t{marks_[at / 64 + 1]} << 64 | marks_[at / 64]) >> at % 64);
+}
+
+const char* CsvScanner::FieldEnd(const char* position) {
+  while (BreaksFrom(position) == 0) position += 64;
+  return position + std::countr_zero(BreaksFrom(position));
+}
 
 inline const char* CsvScanner::SkipSpaces(const char* position) const {
   while (position < end_ && *position == ' ') ++position;
@@ -77,30 +70,40 @@ const char* CsvScanner::ReadUnusualField(const char* start, std::string_view& te
 }
 
 CsvScanner::Result CsvScanner::Next(const char*& position, std::vector<Cell>& cells) {
-  cells.clear();
   if (!unescaped_.empty()) unescaped_.clear();
   // Copies, which the compiler can keep in registers.
   const char* const end = end_;
   const char separator = separator_;
-  for (const char* start = position;;) {
-    std::string_view text;
+  // Rows are mostly as wide as the last, so its cells are written over.
+  Cell *cell = cells.data(), *room = cell + cells.size();
+  uint64_t breaks = 0;  // those not yet passed, of the 64 bytes from `base`
+  for (const char *start = position, *base = start;; ++cell) {
+    if (cell == room) [[unlikely]] {
+      if (cells.size() == kMaxFields) {
+        position = NextLine(start, end);
+        return Result::kTooManyFields;
+      }
+      cell = &cells.emplace_back();
+      room = cell + 1;
+    }
+    if (breaks == 0) breaks = BreaksFrom(base = start);
     const char* stop = nullptr;
     // A space, a quote and an apostrophe all come before the bracket.
-    if (start < end && *start >= '(') [[likely]] {
-      stop = FindBreak(start, end, separator);
-      text = {start, stop};
+    if (breaks != 0 && start < end && *start >= '(') [[likely]] {
+      stop = base + std::countr_zero(breaks);
+      breaks &= breaks - 1;
+      cell->text = {start, stop};
     } else {
-      std::string_view unusual;  // apart, so that `text` can stay in registers
-      stop = ReadUnusualField(start, unusual);
-      text = unusual;
+      breaks = 0;
+      stop = ReadUnusualField(start, cell->text);
+      if (stop == nullptr) {
+        position = NextLine(start, end);
+        return Result::kUnclosedQuote;
+      }
     }
-    if (stop == nullptr || cells.size() == kMaxFields) {
-      position = NextLine(start, end);
-      return stop == nullptr ? Result::kUnclosedQuote : Result::kTooManyFields;
-    }
-    cells.emplace_back().text = text;
     if (stop == end || *stop != separator) {
       position = stop != end && *stop == '\n' ? stop + 1 : NextLine(stop, end);
+      cells.resize(cell + 1 - cells.data());
       return Result::kRow;
     }
     start = stop + 1;

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <chrono>
 #include <span>
 
+#include "base/short_text.h"
 #include "input/text.h"
 
 namespace segue::input {
@@ -77,7 +79,7 @@ class Cursor {
   std::string_view rest_;
 };
 
-bool SetDate(int64_t year, int64_t month, int64_t day, ParsedTime& time) {
+inline bool SetDate(int64_t year, int64_t month, int64_t day, ParsedTime& time) {
   if (month > 12 || day > 31) return false;
   const auto date = std::chrono::year(static_cast<int>(year)) / static_cast<int>(month) / static_cast<int>(day);
   if (!date.ok()) return false;
@@ -213,15 +215,19 @@ bool ParseCount(Cursor cursor, ParsedTime& time) {
 // The common case: 2019-04-30T15:50:00, perhaps with a space for the T, or a Z at the end.
 bool ParseRfc3339(std::string_view text, ParsedTime& time) {
   if (text.size() != 19 && (text.size() != 20 || text[19] != 'Z')) return false;
-  bool valid = text[4] == '-' && text[7] == '-' && (text[10] == 'T' || text[10] == ' ');
-  valid &= text[13] == ':' && text[16] == ':';
-  const auto pair = [&](size_t at) {
-    valid &= IsDigit(text[at]) && IsDigit(text[at + 1]);
-    return (text[at] - '0') * 10 + (text[at + 1] - '0');
+  bool valid = text[10] == 'T' || text[10] == ' ';
+  // Eight bytes at a time. Each byte of the result holds the two-digit number that starts there.
+  const auto pairs = [&](size_t at, const char* zeros) {
+    const uint64_t digits = short_text::Load<uint64_t>(&text[at]) ^ short_text::Load<uint64_t>(zeros);
+    // The sum takes anything above a 9, or other than the separator, past 0x7F.
+    valid &= (((digits + 0x76767F76767F7676) | digits) & 0x8080808080808080) == 0;
+    return std::bit_cast<std::array<uint8_t, 8>>(digits * 10 + (digits >> 8));
   };
-  const std::array parts{pair(0) * 100 + pair(2), pair(5), pair(8), pair(11), pair(14), pair(17)};
+  const auto date = pairs(2, "00-00-00"), clock = pairs(11, "00:00:00");
+  valid &= IsDigit(text[0]) && IsDigit(text[1]);
+  const int year = (text[0] - '0') * 1000 + (text[1] - '0') * 100 + date[0];
   time.absolute = text.size() == 20;
-  return valid && SetDate(parts[0], parts[1], parts[2], time) && AddClock(parts[3], parts[4], parts[5], time);
+  return valid && SetDate(year, date[3], date[6], time) && AddClock(clock[0], clock[3], clock[6], time);
 }
 
 }  // namespace

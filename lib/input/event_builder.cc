@@ -16,7 +16,7 @@ constexpr int kMoneyDigits = 6;
 static_assert(kMoneyUnit == 1'000'000);
 
 // A database's null is no amount, but NaN is a wrong one.
-inline bool IsNull(const Cell& cell) {
+[[gnu::always_inline]] inline bool IsNull(const Cell& cell) {
   return cell.empty() || cell.text == "NULL" || cell.text == "null" || cell.text == "\\N";
 }
 
@@ -59,7 +59,18 @@ absl::Status EventBuilder::Build(const Mapping& mapping, std::span<const Cell> c
   mapping_ = &mapping;
   cells_ = cells;
   values_.set_from_database(change != nullptr);
-  Event event;
+  // In place, since copying what has only just been written is slow.
+  Event& event = events.emplace_back();
+  absl::Status status = ReadFields(event, change);
+  if (status.ok()) [[likely]] {
+    const bool is_appointment = mapping.sources[kOutcome].mapped() && event.kind < EventKind::kErase;
+    status = is_appointment ? CompleteAppointment(events) : Complete(event);
+  }
+  if (!status.ok()) events.pop_back();
+  return status;
+}
+
+[[gnu::always_inline]] inline absl::Status EventBuilder::ReadFields(Event& event, const Change* change) {
   RETURN_IF_ERROR(ReadCustomer(event));
   RETURN_IF_ERROR(ReadNames(event));
   if (change) {
@@ -88,8 +99,7 @@ absl::Status EventBuilder::Build(const Mapping& mapping, std::span<const Cell> c
   if (const Cell& cell = Get(kDurationMinutes); cell.type != Cell::kText || !IsMissing(cell.text)) {
     RETURN_IF_ERROR(values_.ReadMinutes(cell, event.duration_minutes));
   }
-  const bool is_appointment = mapping.sources[kOutcome].mapped() && event.kind < EventKind::kErase;
-  return is_appointment ? AppendAppointment(event, events) : AppendEvent(event, events);
+  return absl::OkStatus();
 }
 
 inline absl::Status EventBuilder::ReadCustomer(Event& event) {
@@ -160,7 +170,7 @@ absl::Status EventBuilder::ReadAmount(Event& event) {
   return currency.empty() ? absl::OkStatus() : values_.Convert(currency, event.amount);
 }
 
-inline absl::Status EventBuilder::AppendEvent(Event& event, std::vector<Event>& events) {
+inline absl::Status EventBuilder::Complete(Event& event) {
   if (event.time == kNever) {
     const bool took_place = event.kind == EventKind::kCompleted || event.kind == EventKind::kNoShow;
     const bool is_sale = event.kind <= EventKind::kRefund;
@@ -170,27 +180,25 @@ inline absl::Status EventBuilder::AppendEvent(Event& event, std::vector<Event>& 
     event.time = took_place ? SlotEnd(event) : event.scheduled_at;
     if (!took_place && !is_sale) event.occurrence = kTimeIsEstimate;
   }
-  if (event.kind <= EventKind::kRefund) RETURN_IF_ERROR(ReadAmount(event));
-  events.push_back(event);
-  return absl::OkStatus();
+  return event.kind <= EventKind::kRefund ? ReadAmount(event) : absl::OkStatus();
 }
 
 // One row that tells of both the booking and how it ended.
-absl::Status EventBuilder::AppendAppointment(Event booking, std::vector<Event>& events) {
-  booking.kind = EventKind::kBooking;
-  Event outcome = booking;
+absl::Status EventBuilder::CompleteAppointment(std::vector<Event>& events) {
+  Event& outcome = events.back();
+  outcome.kind = EventKind::kBooking;
+  const Event booking = outcome;
   RETURN_IF_ERROR(ReadKind(kOutcome, outcome.kind));
-  if (outcome.kind >= EventKind::kBooking && outcome.kind <= EventKind::kReschedule)
-    return AppendEvent(outcome, events);
+  if (outcome.kind >= EventKind::kBooking && outcome.kind <= EventKind::kReschedule) return Complete(outcome);
   const bool has_price = !IsNull(Get(kAmount)) || !IsNull(Get(kUnitPrice));
   if (outcome.kind == EventKind::kCompleted && has_price) outcome.kind = EventKind::kPurchase;
-  if (booking.time == kNever || booking.scheduled_at == kNever) return AppendEvent(outcome, events);
+  if (booking.time == kNever || booking.scheduled_at == kNever) return Complete(outcome);
 
   if (outcome.id != 0) outcome.id = MixHash(outcome.id, 1) | 1;
   // The row does not say when it was cancelled, and its slot may not have come yet.
   if (outcome.kind != EventKind::kCancellation || from_file_) outcome.time = std::max(SlotEnd(booking), booking.time);
   if (outcome.kind == EventKind::kCancellation && from_file_) outcome.occurrence = kTimeIsEstimate;
-  RETURN_IF_ERROR(AppendEvent(outcome, events));
+  RETURN_IF_ERROR(Complete(outcome));
   events.insert(events.end() - 1, booking);
   return absl::OkStatus();
 }

@@ -46,13 +46,15 @@ class EventBuilder {
  private:
   const Cell& Get(Field field);
   const Cell& Rewritten(Field field);
+  absl::Status ReadFields(Event& event, const Change* change);
   absl::Status ReadCustomer(Event& event);
   absl::Status ReadNames(Event& event);
   absl::Status ReadKind(Field field, EventKind& kind);
   absl::Status ReadTime(Field field, Timestamp& time);
   absl::Status ReadAmount(Event& event);
-  absl::Status AppendEvent(Event& event, std::vector<Event>& events);
-  absl::Status AppendAppointment(Event booking, std::vector<Event>& events);
+  absl::Status Complete(Event& event);
+  // Completes the last event, and puts its booking before it.
+  absl::Status CompleteAppointment(std::vector<Event>& events);
   Timestamp SlotEnd(const Event& event) const;
 
   ValueReader values_;

@@ -109,7 +109,12 @@ std::vector<std::string> IdWarnings(const std::vector<Event>& events) {
   constexpr size_t kMinCustomersToStandOut = 50;
   const size_t stride = events.size() / kSampleSize + 1;
   absl::flat_hash_map<std::string_view, size_t> counts;
-  for (size_t i = 0; i < events.size(); i += stride) counts[events[i].customer_id] += stride;
+  counts.reserve(std::min(events.size(), kSampleSize));
+  std::vector<std::string_view> ids, distinct;
+  for (size_t i = 0; i < events.size(); i += stride) ids.push_back(events[i].customer_id);
+  for (const std::string_view id : ids) {
+    if ((counts[id] += stride) == stride) distinct.push_back(id);
+  }
   std::vector<std::string> warnings;
   for (const auto& [id, count] : counts) {
     const bool stands_out = counts.size() >= kMinCustomersToStandOut && count * 5 > events.size();
@@ -121,8 +126,8 @@ std::vector<std::string> IdWarnings(const std::vector<Event>& events) {
   }
   std::ranges::sort(warnings);
   absl::flat_hash_map<std::string, std::string_view> spellings;
-  for (size_t i = 0; i < events.size(); i += stride) {
-    const std::string_view id = events[i].customer_id;
+  spellings.reserve(distinct.size());
+  for (const std::string_view id : distinct) {
     const std::string_view other =
         spellings.try_emplace(std::ranges::all_of(id, IsDigit) ? std::string(id) : LookOf(id), id).first->second;
     if (other == id) continue;

@@ -72,7 +72,9 @@ class FileReader {
       const size_t index = pass_.taken++;
       const FileStyle style = style_;
       const std::string currency = files_.currency;
+      const std::span<const Event> fresh = ClaimFreshRoom();
       lock.unlock();
+      Prefault(fresh.data(), fresh.size_bytes());
       reader.Read(starts_[index], starts_[index + 1], style, currency);
       lock.lock();
       turn_.wait(lock, [&] { return pass_.committed == index; });
@@ -86,6 +88,16 @@ class FileReader {
       ++pass_.committed;
       turn_.notify_all();
     }
+  }
+
+  // Room that commits will soon fill. Clearing its pages costs more than filling them, and need not hold up the others.
+  std::span<const Event> ClaimFreshRoom() {
+    constexpr size_t kLead = (6 << 20) / sizeof(Event);
+    const std::vector<Event>& events = files_.events;
+    if (events.size() < kLead / 8 || events.size() + kLead <= claimed_) return {};
+    const size_t first = std::min(std::max(claimed_, events.size()), events.capacity());
+    claimed_ = std::min(first + kLead / 3, events.capacity());
+    return {events.data() + first, claimed_ - first};
   }
 
   void Commit(ChunkReader& reader) {
@@ -211,6 +223,7 @@ class FileReader {
   EventFiles& files_;
   FileReport& report_;
   size_t first_event_;
+  size_t claimed_ = 0;               // events for which there is fresh room
   std::vector<const char*> starts_;  // of each chunk, and then the end
   std::mutex mutex_;
   std::condition_variable turn_;

@@ -144,12 +144,11 @@ std::optional<Decimal> ToDecimal(double value) {
   return number.value;
 }
 
-std::optional<int64_t> RoundedProduct(Decimal a, Decimal b, int shift, int64_t limit) {
-  const int exponent = a.exponent + b.exponent + shift;
-  __int128 size = static_cast<__int128>(std::abs(a.digits)) * std::abs(b.digits);
+__int128 Shifted(__int128 digits, int exponent) {
+  __int128 size = digits < 0 ? -digits : digits;
   if (size == 0 || -exponent >= std::ssize(kPowersOfTen)) return 0;
   if (exponent >= 0) {
-    if (size > limit || exponent > static_cast<int>(kMaxDigits)) return std::nullopt;
+    if (size > INT64_MAX || exponent > static_cast<int>(kMaxDigits)) return kPowersOfTen.back();
     size *= kPowersOfTen[exponent];
   } else if (size <= INT64_MAX / 2 && -exponent <= static_cast<int>(kMaxDigits)) {
     // The same as below, without the slow wide division.
@@ -158,8 +157,7 @@ std::optional<int64_t> RoundedProduct(Decimal a, Decimal b, int shift, int64_t l
   } else {
     size = (size + (kPowersOfTen[-exponent] >> 1)) / kPowersOfTen[-exponent];
   }
-  if (size > limit) return std::nullopt;
-  return static_cast<int64_t>((a.digits < 0) != (b.digits < 0) ? -size : size);
+  return digits < 0 ? -size : size;
 }
 
 }  // namespace segue::input

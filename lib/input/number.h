@@ -27,8 +27,20 @@ bool ParseNumber(std::string_view text, DecimalMark assumed, ParsedNumber& numbe
 // The shortest decimal that reads back as `value`; nothing for NaN and the infinities.
 std::optional<Decimal> ToDecimal(double value);
 
-// a x b x 10^shift, with halves rounded away from zero; nothing if the size of that exceeds `limit`.
-std::optional<int64_t> RoundedProduct(Decimal a, Decimal b, int shift, int64_t limit);
+// digits x 10^exponent, with halves rounded away from zero. A result beyond 64 bits is only sure to be beyond them.
+__int128 Shifted(__int128 digits, int exponent);
+
+// a x b x 10^shift, rounded likewise; nothing if the size of that exceeds `limit`.
+inline std::optional<int64_t> RoundedProduct(const Decimal& a, const Decimal& b, int shift, int64_t limit) {
+  static constexpr int64_t kScales[] = {1, 10, 100, 1000, 10'000, 100'000, 1'000'000};
+  const int exponent = a.exponent + b.exponent + shift;
+  __int128 product = __int128{a.digits} * b.digits;
+  // The usual price and quantity need no rounding.
+  const bool usual = exponent >= 0 && exponent < std::ssize(kScales) && product == static_cast<int64_t>(product);
+  product = usual ? __int128{static_cast<int64_t>(product)} * kScales[exponent] : Shifted(product, exponent);
+  if (product > limit || product < -limit) return std::nullopt;
+  return static_cast<int64_t>(product);
+}
 
 inline constexpr Decimal kOne{1, 0};
 

@@ -26,11 +26,22 @@ def build() -> Path:
     sources = [*sorted((ROOT / "lib/input").glob("*.cc")), HERE / "fuzzer.cc"]
     (folder / "all.cc").write_text("".join(f'#include "{path.relative_to(ROOT)}"\n' for path in sources))
     flags = ["-std=c++20", "-O1", "-gline-tables-only", "-DNDEBUG", "-w", "-I.", "-Ilib", "-isystem", BUILD / "proto"]
+    flags.append("-DHWY_COMPILE_ONLY_STATIC")
     compile_unit = [COMPILER, *flags, *SANITIZERS, "-c", folder / "all.cc", "-o", folder / "all.o"]
     subprocess.run(["ccache", *compile_unit], cwd=ROOT, check=True)
     archives = ["lib/settings/libsegue_settings.a", "lib/base/libsegue_base.a", "proto/libsegue_proto.a"]
     libraries = subprocess.check_output(["pkg-config", "--libs", *PACKAGES.split()], text=True).split()
-    link = [COMPILER, *SANITIZERS, folder / "all.o", *archives, *libraries, "-lsimdjson", "-o", folder / "fuzzer"]
+    link = [
+        COMPILER,
+        *SANITIZERS,
+        folder / "all.o",
+        *archives,
+        *libraries,
+        "-lsimdjson",
+        "-lhwy",
+        "-o",
+        folder / "fuzzer",
+    ]
     subprocess.run(link, cwd=BUILD, check=True)
     return folder / "fuzzer"
 

@@ -130,23 +130,41 @@ TEST(CsvOutput, KeepsFormulasAsTextAndOrdinaryIdsAsTheyAre) {
 TEST(CsvOutput, ReadsBack) {
   constexpr std::string_view kLetters = "ab1,;\"'=+-@\n\r\t";
   std::mt19937_64 random(1);
-  for (int i = 0; i < 5000; ++i) {
-    std::vector<std::string> fields(1 + random() % 4);
-    std::string line;
-    for (std::string& field : fields) {
-      std::generate_n(std::back_inserter(field), random() % 12, [&] { return kLetters[random() % kLetters.size()]; });
-      AppendCsvText(field, line);
-      line += ',';
+  for (int file = 0; file < 50; ++file) {
+    std::vector<std::vector<std::string>> rows(100);
+    std::string text;
+    for (std::vector<std::string>& fields : rows) {
+      fields.resize(1 + random() % 9);
+      for (std::string& field : fields) {
+        // Some are longer than what the scanner looks at in one go.
+        const size_t letters = random() % 2 ? 3 : kLetters.size(), longest = random() % 50 ? 12 : 9 << random() % 11;
+        std::generate_n(std::back_inserter(field), random() % longest, [&] { return kLetters[random() % letters]; });
+        AppendCsvText(field, text);
+        text += ',';
+      }
+      text.back() = '\n';
     }
-    line.back() = '\n';
-    const size_t size = line.size();
-    line.append(8, ',');
-    const char* position = line.data();
+    if (file % 2 == 1) text.pop_back();
+    const size_t size = text.size();
+    text.append(8, 'x');
+    const char* position = text.data();
     std::vector<Cell> cells;
-    CsvScanner scanner(',', line.data() + size, size);
-    ASSERT_EQ(scanner.Next(position, cells), CsvScanner::Result::kRow) << line;
-    ASSERT_TRUE(std::ranges::equal(cells, fields, {}, &Cell::text)) << line;
-    ASSERT_EQ(position, line.data() + size);
+    CsvScanner scanner(',', text.data() + size, size);
+    for (const std::vector<std::string>& fields : rows) {
+      ASSERT_EQ(scanner.Next(position, cells), CsvScanner::Result::kRow);
+      ASSERT_TRUE(std::ranges::equal(cells, fields, {}, &Cell::text)) << testing::PrintToString(fields);
+    }
+    ASSERT_EQ(position, text.data() + size);
+  }
+}
+
+TEST(Time, ReadsRfc3339AsAbseilWritesItAndNoticesAnyStrayByte) {
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 5000; ++i) {
+    std::string text = FormatTime(static_cast<Timestamp>(random() % 4'000'000'000) * kSecond);
+    ASSERT_EQ(Time(text), text);
+    text[random() % 19] = "x;\x80\xFF?"[random() % 5];
+    ASSERT_EQ(Time(text), "invalid") << text;
   }
 }
 
