@@ -20,7 +20,7 @@ struct Slopes {
   float chance, chance_above, size, size_above;
 };
 
-// `scaled` has a dimension for each axis.
+// `scaled` has a dimension for each axis, and the size of `measures`.
 void Scale(const PointBlocks& measures, std::span<const Axis> axes, PointBlocks& scaled);
 
 // The logistic chance times the size. `expected` has the blocks' padded size.

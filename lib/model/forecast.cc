@@ -36,10 +36,8 @@ absl::StatusOr<Forecast> Forecast::FromProto(const v1::Forecast& proto) {
 }
 
 std::vector<float> Forecast::Coordinates(const PointBlocks& measures) const {
-  PointBlocks scaled(scaler_.size());
-  blocks::Scale(measures, scaler_.axes(), scaled);
   std::vector<float> coordinates(measures.padded_size());
-  blocks::Expect(scaled, slopes_, chance_intercept_, size_intercept_, coordinates.data());
+  blocks::Expect(scaler_.Scaled(measures), slopes_, chance_intercept_, size_intercept_, coordinates.data());
   coordinates.resize(measures.size());
   for (float& coordinate : coordinates) coordinate = (coordinate - mean_) * inverse_scale_;
   return coordinates;

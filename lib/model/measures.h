@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "features/features.h"
+#include "model/quad.h"
 
 // What a model may read: a Feature, or one of a few ratios of features.
 namespace segue {
@@ -43,41 +44,52 @@ constexpr std::optional<Measure> MeasureNamed(std::string_view name) {
 }
 
 // A total in which the last 30 days count in full, the 60 before them for less, and older days for half.
-inline double Faded(double in_30_days, double in_90_days, double ever) {
-  return 0.2 * in_30_days + 0.3 * in_90_days + 0.5 * std::max(ever, in_90_days);
+template <typename Number>
+Number Faded(Number in_30_days, Number in_90_days, Number ever) {
+  return Constant<Number>(0.2) * in_30_days + Constant<Number>(0.3) * in_90_days + 0.5F * Max(ever, in_90_days);
 }
 
 // The rate of repeat visits under a gamma prior, times the chance that the customer has not left, which falls with the
 // visits that they have missed since the last. It means the same however long the history is.
-inline double PaceOf(const Features& features, double visits, double active_days) {
-  constexpr double kPriorVisits = 0.4, kPriorDays = 80, kOddsOfLeaving = 0.06;
-  const double tenure = features[kTenureDays];
-  const double first_visit = Faded(tenure < 30, tenure < 90, 1);
-  const double repeats = std::max(0.0, Faded(features[kFreq30d], features[kFreq90d], visits) - first_visit);
-  const double days = Faded(std::min(tenure, 30.0), std::min(tenure, 90.0), tenure);
-  const double missed =
-      features[kRecencyDays] * (kPriorVisits + std::max(0.0, visits - 1)) / (kPriorDays + active_days);
-  const double surprise = 1 + missed * (1.0 / 3);
-  return 30 * (kPriorVisits + repeats) / ((kPriorDays + days) * (1 + kOddsOfLeaving * surprise * surprise * surprise));
+template <typename Number>
+[[gnu::always_inline]] inline Number PaceOf(const std::array<Number, kMeasureCount>& measures) {
+  constexpr auto of = Constant<Number>;
+  const Number prior_visits = of(0.4), prior_days = of(80), odds_of_leaving = of(0.06);
+  const Number tenure = measures[kTenureDays], visits = measures[kVisits];
+  const Number first_visit = Faded(tenure < 30 ? of(1) : of(0), tenure < 90 ? of(1) : of(0), of(1));
+  const Number repeats = Max(Faded(measures[kFreq30d], measures[kFreq90d], visits) - first_visit, of(0));
+  const Number days = Faded(Min(tenure, of(30)), Min(tenure, of(90)), tenure);
+  const Number missed =
+      measures[kRecencyDays] * (prior_visits + Max(visits - 1, of(0))) / (prior_days + measures[kActiveDays]);
+  const Number surprise = 1 + missed * of(1.0 / 3);
+  return 30 * (prior_visits + repeats) / ((prior_days + days) * (1 + odds_of_leaving * surprise * surprise * surprise));
 }
 
-inline Measures MeasuresOf(const Features& features) {
+// Fills in the measures that follow the features: of one customer as doubles, or of four as quads.
+template <typename Number>
+[[gnu::always_inline]] inline void DeriveMeasures(std::array<Number, kMeasureCount>& measures) {
+  constexpr auto of = Constant<Number>;
   // Added to every span, so that a first visit yesterday is not a rate of thirty a month.
-  constexpr double kMonth = 30;
-  Measures measures;
-  std::copy(features.begin(), features.end(), measures.begin());
-  const double per_month = kMonth / (features[kTenureDays] + kMonth);
-  measures[kPurchases] = features[kAvgSpending] * features[kFrequency];
-  measures[kVisits] = std::max(features[kFrequency], features[kNumAppointments]);
+  constexpr int kMonth = 30;
+  const Number per_month = kMonth / (measures[kTenureDays] + kMonth);
+  measures[kPurchases] = measures[kAvgSpending] * measures[kFrequency];
+  measures[kVisits] = Max(measures[kFrequency], measures[kNumAppointments]);
   measures[kVisitRate] = measures[kVisits] * per_month;
   measures[kSpendRate] = measures[kPurchases] * per_month;
-  measures[kActiveDays] = std::max(0.0, features[kTenureDays] - features[kRecencyDays]);
+  measures[kActiveDays] = Max(measures[kTenureDays] - measures[kRecencyDays], of(0));
   measures[kActiveRate] = measures[kVisits] * kMonth / (measures[kActiveDays] + kMonth);
-  measures[kOverdue] = features[kRecencyDays] * measures[kActiveRate] * (1 / kMonth);
-  measures[kPace] = PaceOf(features, measures[kVisits], measures[kActiveDays]);
-  measures[kLongPace] = kLongPaceMonths * measures[kPace];
-  measures[kRecentBasket] = Faded(features[kSpend30d], features[kSpend90d], measures[kPurchases]) /
-                            std::max(0.5, Faded(features[kFreq30d], features[kFreq90d], features[kFrequency]));
+  measures[kOverdue] = measures[kRecencyDays] * measures[kActiveRate] * of(1.0 / kMonth);
+  measures[kPace] = PaceOf(measures);
+  measures[kLongPace] = of(kLongPaceMonths) * measures[kPace];
+  measures[kRecentBasket] = Faded(measures[kSpend30d], measures[kSpend90d], measures[kPurchases]) /
+                            Max(Faded(measures[kFreq30d], measures[kFreq90d], measures[kFrequency]), of(0.5));
+}
+
+// Inlined, so that the measures that a caller leaves unread are not worked out.
+[[gnu::always_inline]] inline Measures MeasuresOf(const Features& features) {
+  Measures measures;
+  std::copy(features.begin(), features.end(), measures.begin());
+  DeriveMeasures(measures);
   return measures;
 }
 

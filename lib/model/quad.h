@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <numbers>
+#include <type_traits>
 
 // Four floats at a time, which every 64-bit CPU can do. One customer has too few features to fill wider vectors.
 namespace segue {
@@ -11,8 +12,20 @@ namespace segue {
 using Quad = float __attribute__((vector_size(16)));
 inline constexpr size_t kQuadLanes = 4;
 
-inline Quad Min(Quad a, Quad b) { return a < b ? a : b; }
-inline Quad Max(Quad a, Quad b) { return a > b ? a : b; }
+// These serve doubles and quads alike.
+template <typename Number>
+Number Min(Number a, Number b) {
+  return a < b ? a : b;
+}
+template <typename Number>
+Number Max(Number a, Number b) {
+  return a > b ? a : b;
+}
+template <typename Number>
+Number Constant(double value) {
+  return Number{} + static_cast<std::conditional_t<std::is_same_v<Number, double>, double, float>>(value);
+}
+
 inline float Sum(Quad quad) { return (quad[0] + quad[2]) + (quad[1] + quad[3]); }
 
 // The natural logarithm of finite values of at least 1, to about float precision. Four calls of std::log take five

@@ -8,15 +8,22 @@
 namespace segue {
 
 void ForEachTile(std::span<const Features> customers, absl::FunctionRef<void(size_t, const PointBlocks&)> visit) {
+  using Doubles = double __attribute__((vector_size(kQuadLanes * sizeof(double))));
   constexpr size_t kTile = 128;  // fits the first-level cache
   PointBlocks measures(kMeasureCount);
   for (size_t first = 0; first < customers.size(); first += kTile) {
     measures.Resize(std::min(kTile, customers.size() - first));
-    for (size_t i = 0; i < measures.size(); ++i) {
-      const Measures values = MeasuresOf(customers[first + i]);
-      float* const lane = measures.at(i);
+    for (size_t i = 0; i < measures.size(); i += kQuadLanes) {
+      const auto at = [&](size_t lane) -> auto& { return customers[std::min(first + i + lane, customers.size() - 1)]; };
+      const Features &a = at(0), &b = at(1), &c = at(2), &d = at(3);
+      std::array<Quad, kMeasureCount> values;
 #pragma GCC unroll 32
-      for (size_t m = 0; m < kMeasureCount; ++m) lane[m * PointBlocks::kWidth] = static_cast<float>(values[m]);
+      for (size_t f = 0; f < kFeatureCount; ++f)
+        values[f] = __builtin_convertvector(Doubles{a[f], b[f], c[f], d[f]}, Quad);
+      DeriveMeasures(values);
+      float* const lanes = measures.at(i);
+#pragma GCC unroll 32
+      for (size_t m = 0; m < kMeasureCount; ++m) std::memcpy(lanes + m * PointBlocks::kWidth, &values[m], sizeof(Quad));
     }
     visit(first, measures);
   }
@@ -55,13 +62,14 @@ Matrix Scaler::Apply(std::span<const Features> customers) const {
 }
 
 void Scaler::Apply(const PointBlocks& measures, size_t first, Matrix& points) const {
-  PointBlocks scaled(size());
+  Scaled(measures).Store(points, first);
+}
+
+const PointBlocks& Scaler::Scaled(const PointBlocks& measures) const {
+  thread_local PointBlocks scaled(0);
+  scaled.Reshape(size(), measures.size());
   blocks::Scale(measures, axes_, scaled);
-  for (size_t i = 0; i < scaled.size(); ++i) {
-    const float* const lane = scaled.at(i);
-    float* const row = points.row(first + i).data();
-    for (size_t axis = 0; axis < size(); ++axis) row[axis] = lane[axis * PointBlocks::kWidth];
-  }
+  return scaled;
 }
 
 }  // namespace segue

@@ -55,7 +55,8 @@ class Scaler {
   Matrix Apply(std::span<const Features> customers) const;
   // Fills the first columns of the rows from `first` on.
   void Apply(const PointBlocks& measures, size_t first, Matrix& points) const;
-  std::span<const blocks::Axis> axes() const { return axes_; }
+  // Valid until this thread's next call, on any scaler.
+  const PointBlocks& Scaled(const PointBlocks& measures) const;
 
  private:
   struct Step {

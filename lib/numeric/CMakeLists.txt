@@ -1,5 +1,5 @@
 find_package(hwy REQUIRED GLOBAL)
-segue_library(numeric segue_base hwy::hwy)
+segue_library(numeric segue_base hwy::hwy hwy::hwy_contrib)
 # Only the baseline, AVX2, AVX-512 and NEON are compiled. The bits below HWY_AVX3 are its later variants.
 target_compile_definitions(
   segue_numeric

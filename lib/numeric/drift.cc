@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numeric/sort.h"
 #include "numeric/summary.h"
 
 namespace segue {
@@ -57,8 +58,8 @@ double Divergence(const std::vector<double>& reference, const std::vector<double
 
 Drift MeasureDrift(std::vector<double> reference, std::vector<double> current, const DriftOptions& options) {
   if (reference.empty() || current.empty()) return {};
-  std::ranges::sort(reference);
-  std::ranges::sort(current);
+  SortNumbers(reference);
+  SortNumbers(current);
   Drift drift = CompareDistributionFunctions(reference, current);
   drift.kl = Divergence(reference, current, options.bins);
   const double chance = kKolmogorovOnePercent * std::sqrt(1.0 / reference.size() + 1.0 / current.size());

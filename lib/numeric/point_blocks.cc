@@ -37,4 +37,20 @@ void PointBlocks::Load(const Matrix& points, std::span<const size_t> rows) {
             [start = points.data(), cols = points.cols(), rows](size_t i) { return start + rows[i] * cols; });
 }
 
+void PointBlocks::Store(Matrix& points, size_t first_row) const {
+  const size_t dimensions = dimensions_, cols = points.cols();
+  for (size_t point = 0; point < size_; point += 4) {
+    const float* const lanes = at(point);
+    float* const rows = points.row(first_row + point).data();
+    const size_t count = std::min<size_t>(4, size_ - point);
+    size_t i = 0;
+    for (; count == 4 && i + 4 <= dimensions; i += 4) {
+      TransposeFour({lanes, lanes + kWidth, lanes + 2 * kWidth, lanes + 3 * kWidth}, i * kWidth, rows + i, cols);
+    }
+    for (; i < dimensions; ++i) {
+      for (size_t lane = 0; lane < count; ++lane) rows[lane * cols + i] = lanes[i * kWidth + lane];
+    }
+  }
+}
+
 }  // namespace segue

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <utility>
@@ -23,9 +24,15 @@ class PointBlocks {
   void Load(const Matrix& points, size_t first_row, size_t count);
   void Load(const Matrix& points, std::span<const size_t> rows);
 
-  void Resize(size_t size) {
+  // Copies the points into the first columns of the rows from `first_row` on.
+  void Store(Matrix& points, size_t first_row) const;
+
+  void Resize(size_t size) { Reshape(dimensions_, size); }
+  // Storage never shrinks, since growing it again would mean clearing it.
+  void Reshape(size_t dimensions, size_t size) {
+    dimensions_ = dimensions;
     size_ = size;
-    lanes_.resize(padded_size() / kWidth * dimensions_);
+    lanes_.resize(std::max(lanes_.size(), padded_size() / kWidth * dimensions_));
   }
   template <typename T>
   void Set(size_t point, std::span<const T> coordinates) {

@@ -2,25 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace segue {
 namespace {
 
-struct CentralMoments {
-  double second = 0;
-  double third = 0;
-};
+// std::transform_reduce may add in any order, so the additions need not wait for each other.
+template <typename Term>
+double MeanOf(std::span<const double> values, Term term) {
+  return values.empty() ? 0
+                        : std::transform_reduce(values.begin(), values.end(), 0.0, std::plus(), term) / values.size();
+}
 
-CentralMoments MomentsOf(std::span<const double> values) {
-  if (values.empty()) return {};
-  const double mean = Mean(values);
-  CentralMoments sums;
-  for (const double value : values) {
-    const double gap = value - mean;
-    sums.second += gap * gap;
-    sums.third += gap * gap * gap;
-  }
-  return {sums.second / values.size(), sums.third / values.size()};
+double Variance(std::span<const double> values) {
+  return MeanOf(values, [mean = Mean(values)](double value) { return (value - mean) * (value - mean); });
 }
 
 }  // namespace
@@ -28,17 +23,15 @@ CentralMoments MomentsOf(std::span<const double> values) {
 double Mean(std::span<const double> values) {
   if (values.empty()) return 0;
   // Measured from the first value, a constant sample has exactly that mean, and so exactly no spread.
-  double sum = 0;
-  for (const double value : values) sum += value - values.front();
-  return values.front() + sum / values.size();
+  return values.front() + MeanOf(values, [first = values.front()](double value) { return value - first; });
 }
 
-double StandardDeviation(std::span<const double> values) { return std::sqrt(MomentsOf(values).second); }
+double StandardDeviation(std::span<const double> values) { return std::sqrt(Variance(values)); }
 
 double Skewness(std::span<const double> values) {
-  const CentralMoments moments = MomentsOf(values);
-  const double scale = std::pow(moments.second, 1.5);
-  return scale > 0 ? moments.third / scale : 0;
+  const double scale = std::pow(Variance(values), 1.5);
+  const auto cube = [mean = Mean(values)](double value) { return (value - mean) * (value - mean) * (value - mean); };
+  return scale > 0 ? MeanOf(values, cube) / scale : 0;
 }
 
 double Quantile(std::span<const double> sorted, double share) {

@@ -41,8 +41,7 @@ struct Position {
     for (size_t i = 0; i < size; ++i) sum = hn::MulAdd(at[i] - All(target[i]), at[i] - All(target[i]), sum);
     return sum;
   }
-  HWY_INLINE Floats Dot(const float* coefficients) const {
-    Floats sum = All(0);
+  HWY_INLINE Floats Dot(const float* coefficients, Floats sum) const {
 #pragma GCC unroll 5
     for (size_t i = 0; i < size; ++i) sum = hn::MulAdd(at[i], All(coefficients[i]), sum);
     return sum;
@@ -133,6 +132,14 @@ Slopes MeasureSlopesIn(const Customers& customers, const PointBlocks& shares, co
   const size_t clusters = means.rows();
   Tally pulls(clusters, 1 + customers.points.dimensions());
   Tally sensitivities(clusters, 1 + customers.space.dimensions());
+  // The square of a customer's own forecast counts alike in every cluster, so it pulls them nowhere.
+  Matrix linear = worth.terms;
+  float index[kMaxClusters];
+  for (size_t cluster = 0; cluster < clusters; ++cluster) {
+    linear(cluster, kForecast) = 2 * worth.foresight * means(cluster, kForecast);
+    linear(cluster, kSize) -= worth.foresight * means(cluster, kForecast) * means(cluster, kForecast);
+    index[cluster] = static_cast<float>(cluster);
+  }
   Floats separation = All(0);
   for (size_t first = 0; first < customers.points.size(); first += kLanes) {
     const Position<kSpace> place(customers.space, first);
@@ -155,16 +162,16 @@ Slopes MeasureSlopesIn(const Customers& customers, const PointBlocks& shares, co
       const auto closest = hn::Eq(inverse[cluster], inverse1);
       const Floats silhouette =
           hn::IfThenElse(closest, All(1) - distance1 * inverse2, distance1 * inverse[cluster] - All(1));
-      const Floats gap = forecast - All(means(cluster, kForecast));
-      const float* terms = worth.terms.row(cluster).data();
-      value[cluster] = All(worth.separation) * silhouette - All(worth.foresight) * gap * gap +
-                       hn::IfThenElseZero(hn::Eq(home, All(static_cast<float>(cluster))), All(worth.home)) +
-                       All(terms[kSize]) + All(terms[kSpread]) * squared[cluster] + place.Dot(terms + kPlace);
+      const float* terms = linear.row(cluster).data();
+      const Floats at_home = hn::IfThenElseZero(hn::Eq(home, All(index[cluster])), All(worth.home));
+      const Floats rest = All(terms[kSize]) + All(terms[kForecast]) * forecast + All(terms[kSpread]) * squared[cluster];
+      value[cluster] = place.Dot(terms + kPlace, at_home) + (rest + All(worth.separation) * silhouette);
       expected = hn::MulAdd(share, value[cluster], expected);
       own = hn::IfThenElse(hn::Eq(share, likeliest), silhouette, own);
       share1 = hn::IfThenElse(closest, share, share1);
-      by_distance1 = hn::MulAdd(share, hn::IfThenElse(closest, hn::Neg(inverse2), inverse[cluster]), by_distance1);
+      by_distance1 = hn::MulAdd(share, inverse[cluster], by_distance1);
     }
+    by_distance1 -= share1 * (inverse1 + inverse2);
     separation = separation + own;
 
     const Position<kPoints> point(customers.points, first);

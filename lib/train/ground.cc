@@ -6,6 +6,7 @@
 
 #include "gate/blend.h"
 #include "model/forecast.h"
+#include "numeric/sort.h"
 #include "numeric/summary.h"
 #include "train/algorithms.h"
 #include "train/forecasting.h"
@@ -26,7 +27,7 @@ Axes PlacementAxes(std::span<const Features> customers, const Axes& behaviour) {
   std::vector<double> tenures;
   tenures.reserve(customers.size());
   for (const Features& customer : customers) tenures.push_back(customer[kTenureDays] + 30);
-  std::ranges::sort(tenures);
+  SortNumbers(tenures);
   if (Quantile(tenures, 0.75) > kCohortRatio * Quantile(tenures, 0.25)) return behaviour;
   std::vector<Measure> measures;
   for (const v1::Axis& axis : behaviour) {

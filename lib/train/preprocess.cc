@@ -15,12 +15,13 @@ constexpr double kWinsorShare = 0.01;
 constexpr double kLogAboveSkewness = 1.5;
 
 // Leaves the bounds open if they would make a rare feature constant.
-void Winsorise(std::vector<double> values, v1::Axis& axis) {
-  const auto tail = static_cast<ptrdiff_t>(kWinsorShare * static_cast<double>(values.size()));
-  std::ranges::nth_element(values, values.begin() + tail);
-  const double lower = values[tail];
-  std::ranges::nth_element(values, values.end() - 1 - tail);
-  const double upper = *(values.end() - 1 - tail);
+void Winsorise(const std::vector<double>& values, v1::Axis& axis) {
+  const auto tail = static_cast<size_t>(kWinsorShare * static_cast<double>(values.size()));
+  std::vector<double> extremes(tail + 1);
+  std::ranges::partial_sort_copy(values, extremes);
+  const double lower = extremes.back();
+  std::ranges::partial_sort_copy(values, extremes, std::greater());
+  const double upper = extremes.back();
   if (tail == 0 || lower == upper) return;
   axis.set_lower(lower);
   axis.set_upper(upper);

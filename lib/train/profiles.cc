@@ -6,6 +6,8 @@
 #include <array>
 #include <cmath>
 
+#include "numeric/sort.h"
+
 namespace segue {
 namespace {
 
@@ -49,21 +51,14 @@ struct Group {
 
 void Summarise(Column& column, v1::FeatureSummary& summary) {
   std::vector<float>& values = column.sample;
-  // Each selection narrows the range for the next.
-  const auto select = [&](double share, size_t from, size_t to) {
-    const auto at = static_cast<size_t>(share * static_cast<double>(values.size()));
-    if (at < to) std::nth_element(&values[from], &values[at], values.data() + to);
-    return at;
-  };
+  SortNumbers(values);
+  const auto at = [&](double share) { return values[static_cast<size_t>(share * static_cast<double>(values.size()))]; };
   summary.set_mean(column.sum / column.count);
-  const size_t middle = select(0.5, 0, values.size());
-  summary.set_median(values[middle]);
-  const size_t low = select(0.25, 0, middle);
-  summary.set_lower_quartile(values[low]);
-  summary.set_lower_decile(values[select(0.1, 0, low)]);
-  const size_t high = select(0.75, middle, values.size());
-  summary.set_upper_quartile(values[high]);
-  summary.set_upper_decile(values[select(0.9, high, values.size())]);
+  summary.set_lower_decile(at(0.1));
+  summary.set_lower_quartile(at(0.25));
+  summary.set_median(at(0.5));
+  summary.set_upper_quartile(at(0.75));
+  summary.set_upper_decile(at(0.9));
 }
 
 std::string Count(double number, std::string_view noun) {

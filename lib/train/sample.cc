@@ -1,7 +1,6 @@
 #include "train/sample.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace segue {
 
@@ -49,16 +48,6 @@ Outcome OutcomeFor(const Snapshot& snapshot, Outcome setting) {
 
 std::string_view OutcomeName(Outcome outcome) {
   return outcome == Outcome::kVisits ? "visits" : outcome == Outcome::kNoShows ? "no-shows" : "spend";
-}
-
-std::optional<float> OutcomeOf(const SnapshotRow& row, Outcome outcome) {
-  if (!row.returning) return std::nullopt;
-  if (outcome == Outcome::kNoShows) {
-    if (row.window.appointments == 0) return std::nullopt;
-    return row.window.no_shows / row.window.appointments;
-  }
-  const float amount = outcome == Outcome::kVisits ? row.window.visits : row.window.spend;
-  return amount > 0 ? std::log(1 + amount) : 0;
 }
 
 }  // namespace segue

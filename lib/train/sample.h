@@ -37,6 +37,13 @@ Outcome OutcomeFor(const Snapshot& snapshot, Outcome setting);
 std::string_view OutcomeName(Outcome outcome);
 // log(1 + spend), log(1 + visits), or the share of appointments missed. Nothing for a customer who is new in the
 // window, or who had no appointment to miss.
-std::optional<float> OutcomeOf(const SnapshotRow& row, Outcome outcome);
+inline std::optional<float> OutcomeOf(const SnapshotRow& row, Outcome outcome) {
+  if (!row.returning) return std::nullopt;
+  if (outcome == Outcome::kNoShows) {
+    if (row.window.appointments == 0) return std::nullopt;
+    return row.window.no_shows / row.window.appointments;
+  }
+  return LogOf(1 + Max(Quad{outcome == Outcome::kVisits ? row.window.visits : row.window.spend}, Quad{}))[0];
+}
 
 }  // namespace segue

@@ -4,34 +4,35 @@
 #include <Eigen/Core>
 #include <algorithm>
 
+#include "train/regression_kernel.h"
+
 namespace segue {
 namespace {
 
-using Design = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using RowMajor = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 constexpr double kRidge = 15;
 // The offsets' penalty, for each example.
 constexpr double kOffsetRidge = 0.015;
 
 struct Examples {
-  Design terms;
-  Eigen::VectorXf targets;
+  PointBlocks inputs;
+  std::vector<float> targets;  // padded like the inputs
   double weight = 1;
 };
 
-Examples Expand(const Cohort& cohort, bool sizes) {
-  const Eigen::Index inputs = static_cast<Eigen::Index>(cohort.inputs.cols());
-  const auto positive = [](float outcome) { return outcome > 0; };
-  const Eigen::Index count = sizes ? std::ranges::count_if(cohort.outcomes, positive) : std::ssize(cohort.outcomes);
-  Examples examples{Design(count, 1 + 2 * inputs), Eigen::VectorXf(count), cohort.weight};
-  Eigen::Index next = 0;
-  for (size_t row = 0; row < cohort.outcomes.size(); ++row) {
+Examples Select(const Cohort& cohort, bool sizes) {
+  Examples examples{PointBlocks(cohort.inputs.cols()), std::vector<float>(cohort.outcomes.size()), cohort.weight};
+  std::vector<size_t> rows(cohort.outcomes.size());
+  size_t count = 0;
+  for (size_t row = 0; row < rows.size(); ++row) {
     const float outcome = cohort.outcomes[row];
-    if (sizes && !positive(outcome)) continue;
-    const Eigen::Map<const Eigen::RowVectorXf> x(cohort.inputs.row(row).data(), inputs);
-    examples.terms.row(next) << 1, x, x.cwiseMax(0);
-    examples.targets(next++) = sizes ? outcome : static_cast<float>(positive(outcome));
+    rows[count] = row;
+    examples.targets[count] = sizes ? outcome : static_cast<float>(outcome > 0);
+    count += static_cast<size_t>(!sizes) | static_cast<size_t>(outcome > 0);
   }
+  examples.inputs.Load(cohort.inputs, std::span(rows).first(count));
+  examples.targets.resize(examples.inputs.padded_size());
   return examples;
 }
 
@@ -42,10 +43,10 @@ class Regression {
       : logistic_(!sizes) {
     double examples = 0;
     for (const Cohort& cohort : cohorts) {
-      cohorts_.push_back(Expand(cohort, sizes));
+      cohorts_.push_back(Select(cohort, sizes));
       examples += cohort.weight * static_cast<double>(cohort.outcomes.size());
     }
-    terms_ = cohorts_.front().terms.cols();
+    terms_ = 1 + 2 * static_cast<Eigen::Index>(cohorts.front().inputs.cols());
     unknowns_ = Eigen::VectorXd::Zero(terms_ + std::ssize(cohorts));
     std::ranges::copy(prior, unknowns_.data());
     prior_ = unknowns_;
@@ -61,7 +62,7 @@ class Regression {
     Eigen::VectorXd gradient = -penalty_.cwiseProduct(unknowns_ - prior_);
     Eigen::Index offset = terms_;
     for (const Examples& cohort : cohorts_) {
-      const Eigen::Index all = cohort.targets.size();
+      const auto all = static_cast<Eigen::Index>(cohort.inputs.size());
       const Eigen::Index rows = std::max(std::min(all, kFewest), all / thinning);
       if (rows > 0) Add(cohort, rows, offset, hessian, gradient);
       ++offset;
@@ -76,23 +77,14 @@ class Regression {
   // Only the lower triangle of `hessian` is kept.
   void Add(const Examples& cohort, Eigen::Index rows, Eigen::Index offset, Eigen::MatrixXd& hessian,
            Eigen::VectorXd& gradient) {
-    const auto terms = cohort.terms.topRows(rows);
-    Eigen::VectorXf coefficients = unknowns_.head(terms_).cast<float>();
-    coefficients(0) += static_cast<float>(unknowns_(offset));
-    Eigen::ArrayXf fitted = terms * coefficients;
-    Eigen::ArrayXf deviation = Eigen::ArrayXf::Ones(rows);
-    if (logistic_) {
-      fitted = 1 / (1 + (-fitted).exp());
-      deviation = (fitted * (1 - fitted)).sqrt();
-    }
-    const Design scaled = deviation.matrix().asDiagonal() * terms;
-    Eigen::MatrixXf gram = Eigen::MatrixXf::Zero(terms_, terms_);
-    gram.selfadjointView<Eigen::Lower>().rankUpdate(scaled.transpose());
-    const Eigen::VectorXf residuals = cohort.targets.head(rows).array() - fitted;
-    const Eigen::VectorXf pull = terms.transpose() * residuals;
+    std::vector<float> shifted = coefficients();
+    shifted[0] += static_cast<float>(unknowns_(offset));
+    const NewtonSums sums = SumForNewton(cohort.inputs, cohort.targets.data(), rows, shifted, logistic_);
+    const Eigen::Map<const RowMajor> gram(sums.gram.data(), terms_, terms_);
+    const Eigen::Map<const Eigen::VectorXf> pull(sums.pull.data(), terms_);
 
     // Within a cohort, its offset's term is the same as the intercept's.
-    const double weight = cohort.weight * static_cast<double>(cohort.targets.size()) / static_cast<double>(rows);
+    const double weight = cohort.weight * static_cast<double>(cohort.inputs.size()) / static_cast<double>(rows);
     hessian.topLeftCorner(terms_, terms_) += weight * gram.cast<double>();
     hessian.row(offset).head(terms_) += weight * gram.col(0).cast<double>().transpose();
     hessian(offset, offset) += weight * gram(0, 0);

@@ -1,9 +1,13 @@
 #include <gtest/gtest.h>
 
+#include <numeric>
+
+#include "base/random.h"
 #include "numeric/distance.h"
 #include "train/borders.h"
 #include "train/change.h"
 #include "train/forecasting.h"
+#include "train/regression_kernel.h"
 #include "train/shop.h"
 
 namespace segue {
@@ -24,6 +28,36 @@ TEST(Forecast, OneLearnedFromASingleWindowKnowsWhatALongSilenceMeans) {
   EXPECT_GT(expected(0), 3);
   EXPECT_LT(expected(100), expected(0) / 2);
   EXPECT_LT(expected(400), expected(100) / 2);
+}
+
+TEST(Regression, SumsForNewtonAreThoseOfPlainLoops) {
+  Random random(1);
+  for (int round = 0; round < 30; ++round) {
+    const bool logistic = round % 2 == 0;
+    Matrix inputs(1 + random.Below(500), 1 + random.Below(9));
+    const size_t count = 1 + random.Below(inputs.rows()), size = 1 + 2 * inputs.cols();
+    std::vector<float> targets(inputs.rows() + PointBlocks::kWidth), coefficients(size);
+    for (const std::span<float> values : {std::span(inputs.data(), inputs.size()), {targets}, {coefficients}})
+      std::ranges::generate(values, [&] { return random.Normal() / 2; });
+    BasicMatrix<double> gram(size, size);
+    std::vector<double> pull(size);
+    for (size_t row = 0; row < count; ++row) {
+      std::vector<double> terms = {1};
+      for (const float x : inputs.row(row)) terms.push_back(x);
+      for (const float x : inputs.row(row)) terms.push_back(std::max(x, 0.F));
+      const double linear = std::inner_product(terms.begin(), terms.end(), coefficients.begin(), 0.0);
+      const double fitted = logistic ? 1 / (1 + std::exp(-linear)) : linear;
+      for (size_t i = 0; i < size; ++i) {
+        pull[i] += terms[i] * (targets[row] - fitted);
+        for (size_t j = 0; j <= i; ++j) gram(i, j) += terms[i] * terms[j] * (logistic ? fitted * (1 - fitted) : 1);
+      }
+    }
+    const NewtonSums sums = SumForNewton(PointBlocks(inputs), targets.data(), count, coefficients, logistic);
+    for (size_t i = 0; i < size; ++i) {
+      EXPECT_NEAR(sums.pull[i], pull[i], 1e-3);
+      for (size_t j = 0; j <= i; ++j) EXPECT_NEAR(sums.gram(i, j), gram(i, j), 1e-3);
+    }
+  }
 }
 
 TEST(Borders, AvoidThePlacesThatCustomersCrossByThemselves) {
