@@ -32,8 +32,17 @@ enum Total : uint8_t {
   kCategory,  // only carries a category
 };
 
+constexpr auto kNoTotals = [] {
+  std::array<int64_t, kCountTotals> totals{};
+  totals[kFirstVisit] = kLatestTime;
+  totals[kLastVisit] = totals[kLastPurchase] = kNever;
+  return totals;
+}();
+
 // What happened from `start` on.
 struct Recent {
+  explicit Recent(Timestamp start) : start(start) {}
+
   Timestamp start;
   int64_t orders = 0;
   int64_t visits = 0;
@@ -43,6 +52,10 @@ struct Recent {
 
 // What some facts come to, as seen from one time.
 struct Tally {
+  // With a constructor, GCC does not first clear the whole, which took a third of a tally's time.
+  Tally(Timestamp now, Timestamp span_start)
+      : recent{Recent(now - 30 * kDay + 1), Recent(now - 90 * kDay + 1), Recent(span_start)} {}
+
   void AddVisits(int64_t count, Timestamp first, Timestamp last) {
     totals[kVisits] += count;
     totals[kFirstVisit] = std::min(totals[kFirstVisit], first);
@@ -82,18 +95,16 @@ class Walk {
     thread_local std::vector<uint8_t> opens_order;
     if (opens_order.size() < facts.size()) opens_order.resize(facts.size());
     opens_order_ = opens_order.data();
-    folded_[kFirstVisit] = kLatestTime;
-    folded_[kLastVisit] = folded_[kLastPurchase] = kNever;
   }
 
   // Of the facts before the cut, which is no earlier than the last call's.
   Tally TallyAt(Timestamp span_start, AsOf as_of) {
     ReadUpTo(as_of.cut);
-    Tally tally{folded_,
-                sums_.purchased,
-                sums_.refunded,
-                sums_.categories,
-                {{as_of.time - 30 * kDay + 1}, {as_of.time - 90 * kDay + 1}, {span_start}}};
+    Tally tally(as_of.time, span_start);
+    tally.totals = folded_;
+    tally.purchased = sums_.purchased;
+    tally.refunded = sums_.refunded;
+    tally.categories = sums_.categories;
     tally.totals[kOrders] += sums_.orders;
     tally.totals[kLastPurchase] = std::max(tally.totals[kLastPurchase], sums_.last_purchase);
     tally.AddVisits(sums_.orders, sums_.first_order, sums_.last_order);
@@ -172,7 +183,7 @@ class Walk {
   uint8_t* opens_order_;  // for each purchase read
   size_t read_ = 0;
   Sums sums_;
-  std::array<int64_t, kCountTotals> folded_{};
+  std::array<int64_t, kCountTotals> folded_ = kNoTotals;
   bool has_appointments_ = false;
 };
 

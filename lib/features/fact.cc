@@ -21,11 +21,8 @@ EventFacts FactsOf(const Event& event, const Calendar& calendar) {
   EventFacts facts;
   const bool revisable = event.revision > 0;
   if (event.kind <= EventKind::kRefund) {
-    // Named orders are odd, so the order that stands for a day cannot clash with one.
-    const uint64_t order =
-        event.order ? event.order : static_cast<uint64_t>(calendar.DayOf(event.time) + (1 << 20)) * 2;
-    facts.emplace_back(event.time, event.kind, order, event.category, event.amount, revisable);
-    if (event.kind == EventKind::kPurchase && (event.duration_minutes > 0 || event.scheduled_at != kNever)) {
+    facts.push_back(MoneyFactOf(event, calendar));
+    if (!IsOnlyMoney(event)) {
       facts.emplace_back(event.time, EventKind::kCompleted, event.order, 0, SlotValue(event, calendar), revisable);
     }
   } else if (event.kind <= EventKind::kNoShow) {
@@ -33,7 +30,7 @@ EventFacts FactsOf(const Event& event, const Calendar& calendar) {
     if (event.kind == EventKind::kCompleted && event.amount > 0) {
       Event payment = event;
       payment.kind = EventKind::kPurchase;
-      facts.push_back(FactsOf(payment, calendar).front());
+      facts.push_back(MoneyFactOf(payment, calendar));
     }
   }
   return facts;

@@ -67,6 +67,19 @@ static_assert(sizeof(Fact) == 24);
 
 using EventFacts = absl::InlinedVector<Fact, 2>;
 
+// Of a purchase or a refund.
+inline Fact MoneyFactOf(const Event& event, const Calendar& calendar) {
+  // Named orders are odd, so the order that stands for a day cannot clash with one.
+  const uint64_t order = event.order ? event.order : static_cast<uint64_t>(calendar.DayOf(event.time) + (1 << 20)) * 2;
+  return {event.time, event.kind, order, event.category, event.amount, event.revision > 0};
+}
+
+// Whether that is the event's only fact.
+inline bool IsOnlyMoney(const Event& event) {
+  return event.kind == EventKind::kRefund ||
+         (event.kind == EventKind::kPurchase && event.duration_minutes == 0 && event.scheduled_at == kNever);
+}
+
 // None for an erasure or a retraction; two for a purchase that also tells of an attended appointment.
 EventFacts FactsOf(const Event& event, const Calendar& calendar);
 

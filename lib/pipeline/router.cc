@@ -64,7 +64,7 @@ absl::Status Router::RouteRaw(const Record& record, Pass& pass) {
     const std::string reason = status.ok() ? FutureReason(*future) : std::string(status.message());
     Reject(reason, MakeReject(reason, pass.from, record, pass.wall), pass);
   } else {
-    for (Event& event : events_) Route(event, pass);
+    for (const Event& event : events_) Route(event, pass);
   }
   return absl::OkStatus();
 }
@@ -86,7 +86,12 @@ absl::Status Router::RouteIngested(const Record& record, Pass& pass) {
   if (v1::Reject reject; stored->has_reject() && reject.ParseFromString(stored->reject())) {
     Reject(reject.reason(), stored->reject(), pass);
   }
-  for (Event& event : events_) {
+  std::span<const Event> events = events_;
+  if (stored->has_events() && !lent_.empty()) {
+    events = lent_.front();
+    lent_.pop_front();
+  }
+  for (const Event& event : events) {
     if (IsTooFarAhead(event, pass.wall, options_.clock)) {
       const std::string reason = FutureReason(event);
       Reject(reason, MakeReject(reason, pass.from, record.offset, event, pass.wall), pass);
@@ -97,13 +102,14 @@ absl::Status Router::RouteIngested(const Record& record, Pass& pass) {
   return absl::OkStatus();
 }
 
-void Router::Route(Event& event, Pass& pass) {
+void Router::Route(const Event& event, Pass& pass) {
   if (!options_.privacy.pseudonyms) return Pack(event, pass);
   // Exports show only pseudonyms, so an erasure may name one.
   if (event.kind == EventKind::kErase && event.customer_id.size() == kPseudonymLength) Pack(event, pass);
   const std::string pseudonym = options_.StoredId(event.customer_id);
-  event.customer_id = pseudonym;
-  Pack(event, pass);
+  Event disguised = event;
+  disguised.customer_id = pseudonym;
+  Pack(disguised, pass);
 }
 
 void Router::Pack(const Event& event, Pass& pass) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <deque>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -30,6 +32,9 @@ class Router : public Stage {
   absl::Status Flush(Timestamp wall, Output& output) override;
   std::string Note(const Partition& input) const override { return sources_.at(input).time.Save(); }
 
+  // For a replay, which need not pack its events: the next empty pack on the ingest topic stands for these.
+  void Lend(std::span<const Event> events) { lent_.push_back(events); }
+
  private:
   struct Source {
     SourceTime time;
@@ -52,7 +57,7 @@ class Router : public Stage {
 
   absl::Status RouteRaw(const Record& record, Pass& pass);
   absl::Status RouteIngested(const Record& record, Pass& pass);
-  void Route(Event& event, Pass& pass);
+  void Route(const Event& event, Pass& pass);
   void Pack(const Event& event, Pass& pass);
   void Reject(std::string_view reason, std::string reject, Pass& pass);
   void SendPack(int shard, Output& output);
@@ -67,6 +72,7 @@ class Router : public Stage {
   std::vector<EventPacker> packs_;
   std::vector<bool> pack_has_history_;
   std::vector<Event> events_;
+  std::deque<std::span<const Event>> lent_;
 };
 
 }  // namespace segue

@@ -88,7 +88,11 @@ bool Shard::Admit(const Event& event, Customer& customer) {
     for (const SeenEvents::Key key : admission.added) journal_.Write({.operation = kKey, .key = key});
     if (!admission.is_new) return false;
   }
-  for (const Fact& fact : FactsOf(event, calendar_)) Do({.operation = kAdd, .fact = fact}, customer);
+  if (IsOnlyMoney(event)) [[likely]] {
+    Do({.operation = kAdd, .fact = MoneyFactOf(event, calendar_)}, customer);
+  } else {
+    for (const Fact& fact : FactsOf(event, calendar_)) Do({.operation = kAdd, .fact = fact}, customer);
+  }
   return true;
 }
 

@@ -13,7 +13,7 @@ constexpr size_t kRowsInPart = 4000;
 // Seven standard deviations above a shard's expected share of the sample.
 size_t Quota(const PipelineOptions& options) {
   const double expected = static_cast<double>(options.sample) / options.shards;
-  return std::min<size_t>(options.sample, std::ceil(expected + 7 * std::sqrt(expected) + 10));
+  return static_cast<size_t>(expected + 7 * std::sqrt(expected) + 30);
 }
 
 // Hashes are spread evenly, so dealing them into buckets leaves next to nothing to sort.
@@ -39,25 +39,19 @@ std::vector<wire::SnapshotPart> SampleShard(const Shard& shard, Timestamp start,
                                             const PipelineOptions& options) {
   const size_t quota = Quota(options);
   std::vector<std::pair<uint64_t, const Shard::Customer*>> lowest;
-  uint64_t complete_through = UINT64_MAX;
-  const auto keep_quota = [&] {
-    if (lowest.size() <= quota) return;
-    std::ranges::nth_element(lowest, lowest.begin() + quota - 1);
-    lowest.resize(quota);
-    complete_through = lowest.back().first;
-  };
-  int64_t customers = 0;
+  uint64_t customers = 0;
   for (uint32_t position = 0; position < shard.customers().positions(); ++position) {
     const Shard::Customer& customer = shard.customers()[position];
     if (customer.since >= end.cut) continue;
-    ++customers;
-    if (customer.sample_hash <= complete_through) lowest.emplace_back(customer.sample_hash, &customer);
-    if (lowest.size() == 2 * quota) keep_quota();
+    // Hashes are spread evenly, so about `quota` of those so far lie this low.
+    if (__uint128_t{customer.sample_hash} * ++customers >> 64 < quota)
+      lowest.emplace_back(customer.sample_hash, &customer);
   }
-  keep_quota();
+  const uint64_t complete_through = customers <= quota ? UINT64_MAX : UINT64_MAX / customers * quota;
+  std::erase_if(lowest, [&](const auto& entry) { return entry.first > complete_through; });
 
   std::vector<wire::SnapshotPart> parts(lowest.size() / kRowsInPart + 1);
-  parts[0].set_customers(customers);
+  parts[0].set_customers(static_cast<int64_t>(customers));
   for (size_t i = 0; i < lowest.size(); ++i) {
     if (i + 8 < lowest.size()) PrefetchObject(lowest[i + 8].second->ledger);
     if (i + 4 < lowest.size()) lowest[i + 4].second->ledger.Prefetch();

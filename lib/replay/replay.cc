@@ -8,15 +8,16 @@
 #include "pipeline/deployment.h"
 #include "pipeline/fold.h"
 #include "pipeline/ingest.h"
+#include "pipeline/router.h"
 #include "pipeline/stages.h"
 #include "replay/free_runner.h"
 
 namespace segue {
 
-constexpr size_t kPacksInRound = 8;
+constexpr size_t kEventsInRound = 20'000;
 // Records of snapshots, for each shard, that may wait for the manager. Any more, and the folds would take the cores
 // from it now, only to leave them idle at the end.
-constexpr int64_t kMostAhead = 6;
+constexpr int64_t kMostAhead = 8;
 
 Replay::Replay(PipelineOptions options) : options_(std::move(options)), log_(OpenMemoryLog()) {}
 
@@ -62,14 +63,15 @@ absl::Status Replay::Feed(std::span<const Event> events, const std::function<voi
   Worker& manager = *workers_.back();
   FreeRunner runner(manager);
   left_out_ = &manager;
-  RETURN_IF_ERROR(ForEachPack(events, [&](std::string packed, size_t packed_events) -> absl::Status {
-    if (progress) progress(static_cast<double>(packed_events) / events.size());
-    unsent_.push_back(PackMessage(topics, std::move(packed)));
-    if (unsent_.size() < kPacksInRound) return absl::OkStatus();
+  auto& router = dynamic_cast<Router&>(*workers_.front()->stage());
+  for (size_t first = 0; first < events.size(); first += kEventsInRound) {
+    if (progress) progress(static_cast<double>(first) / events.size());
+    router.Lend(events.subspan(first, std::min(kEventsInRound, events.size() - first)));
+    unsent_.push_back(PackMessage(topics, ""));
     ASSIGN_OR_RETURN(const std::vector<OffsetRange> snapshots, log_->Offsets(topics.snapshots().topic));
     RETURN_IF_ERROR(runner.AwaitRecords(snapshots[0].end - kMostAhead * options_.shards));
-    return Round();
-  }));
+    RETURN_IF_ERROR(Round());
+  }
   unsent_.push_back(EndMarkMessage(topics));
   RETURN_IF_ERROR(RunUntilQuiet());
   ListCustomers();

@@ -82,14 +82,18 @@ std::string ReportJson(const v1::GetHistoryResponse& history, const Census& cens
       census.earlier_model ? census.earlier_model->version() : 0, fmt::join(moves, ","), ToJson(history));
 }
 
-void WriteReport(const Replay& replay, std::span<const Replay::Customer> customers,
-                 const std::map<SegmentId, int64_t>& sizes, std::ostream& out) {
+Census FollowCustomers(const Replay& replay) {
   Census census(replay.chronicle(), replay.as_of(), replay.options().calendar);
-  census.sizes = sizes;
-  for (const auto& [segment, count] : sizes) census.customers += count;
+  const std::vector<Replay::Customer>& customers = replay.Customers();
   const size_t followed = std::min<size_t>(customers.size(), Census::kFollowed);
   for (size_t index = 0; index < followed; ++index)
     census.Follow(*customers[index * customers.size() / followed].ledger);
+  return census;
+}
+
+void WriteReport(const Replay& replay, Census census, const std::map<SegmentId, int64_t>& sizes, std::ostream& out) {
+  census.sizes = sizes;
+  for (const auto& [segment, count] : sizes) census.customers += count;
   out << RenderPage(fmt::format(R"({{"report":{}}})", ReportJson(RecentHistory(replay.chronicle()), census)));
 }
 

@@ -19,8 +19,10 @@ v1::GetHistoryResponse RecentHistory(const Chronicle& chronicle);
 // Both must come from the same state of the chronicle.
 std::string ReportJson(const v1::GetHistoryResponse& history, const Census& census);
 
-// report.html. `customers` are the replay's, and `sizes` count them by segment.
-void WriteReport(const Replay& replay, std::span<const Replay::Customer> customers,
-                 const std::map<SegmentId, int64_t>& sizes, std::ostream& out);
+// The moves of a sample of the customers, without the sizes.
+Census FollowCustomers(const Replay& replay);
+
+// report.html. `sizes` count the replay's customers by segment.
+void WriteReport(const Replay& replay, Census census, const std::map<SegmentId, int64_t>& sizes, std::ostream& out);
 
 }  // namespace segue

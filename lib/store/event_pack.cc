@@ -7,6 +7,14 @@ enum Flag : uint8_t { kCustomer = 1, kTime = 2, kOrder = 4, kId = 8, kCategory =
 
 bool InRange(Timestamp time) { return time >= kEarliestTime && time < kLatestTime; }
 
+inline void ReadRest(ByteReader& bytes, Event& event) {
+  event.kind = bytes.Fixed<EventKind>();
+  if (const uint64_t slot = bytes.Varint()) event.scheduled_at = static_cast<Timestamp>(slot - 1 + kEarliestTime);
+  event.duration_minutes = bytes.Varint();
+  event.revision = static_cast<int64_t>(bytes.Varint());
+  if (event.kind > EventKind::kRetract || (event.scheduled_at != kNever && !InRange(event.scheduled_at))) bytes.Fail();
+}
+
 }  // namespace
 
 void EventPacker::Add(const Event& event) {
@@ -56,24 +64,20 @@ absl::Status UnpackEvents(std::string_view packed, std::vector<Event>& events) {
     if (flags & kCustomer) customer_id = bytes.ShortText();
     if (flags & kTime) time = static_cast<Timestamp>(static_cast<uint64_t>(time) + bytes.Signed());
     if (flags & kOrder) order = bytes.Fixed<uint64_t>();
+    const auto id = flags & kId ? bytes.Fixed<uint64_t>() : 0;
+    const auto category = flags & kCategory ? bytes.Fixed<uint32_t>() : 0;
+    const auto occurrence = flags & kOccurrence ? static_cast<uint32_t>(bytes.Varint()) : 0;
+    const auto amount = static_cast<Money>(bytes.Varint());
+    if (customer_id.empty() || !InRange(time) || amount < 0 || amount > kMaxMoney) bytes.Fail();
     Event& event = events.emplace_back();
-    event.customer_id = customer_id;
-    event.time = time;
-    event.order = order;
-    if (flags & kId) event.id = bytes.Fixed<uint64_t>();
-    if (flags & kCategory) event.category = bytes.Fixed<uint32_t>();
-    if (flags & kOccurrence) event.occurrence = bytes.Varint();
-    event.amount = static_cast<Money>(bytes.Varint());
-    if (flags & kRest) {
-      event.kind = bytes.Fixed<EventKind>();
-      if (const uint64_t slot = bytes.Varint()) event.scheduled_at = static_cast<Timestamp>(slot - 1 + kEarliestTime);
-      event.duration_minutes = bytes.Varint();
-      event.revision = static_cast<int64_t>(bytes.Varint());
-    }
-    if (event.customer_id.empty() || !InRange(event.time) || event.amount < 0 || event.amount > kMaxMoney ||
-        event.kind > EventKind::kRetract || (event.scheduled_at != kNever && !InRange(event.scheduled_at))) {
-      bytes.Fail();
-    }
+    event = {.customer_id = customer_id,
+             .time = time,
+             .amount = amount,
+             .order = order,
+             .id = id,
+             .category = category,
+             .occurrence = occurrence};
+    if (flags & kRest) ReadRest(bytes, event);
   }
   if (bytes.ok()) return absl::OkStatus();
   events.clear();

@@ -1,8 +1,12 @@
 #include <fmt/format.h>
 #include <malloc.h>
 
+#include <future>
 #include <iostream>
+#include <latch>
 
+#include "base/pages.h"
+#include "base/parallel.h"
 #include "base/status.h"
 #include "cli/file_flags.h"
 #include "cli/output.h"
@@ -19,6 +23,15 @@ void KeepFreedMemory() {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 512 << 20);
   mallopt(M_TOP_PAD, 16 << 20);
+  // Threads that are alive together each get an arena, which later threads inherit with the hint left on it.
+  const size_t arenas = ThreadCount() + 5;
+  std::latch all_started(static_cast<ptrdiff_t>(arenas));
+  InParallel(arenas, [&](size_t) {
+    std::vector<char> heap;
+    heap.reserve(31 << 20);
+    PreferHugePages(heap);
+    all_started.arrive_and_wait();
+  });
 #endif
 }
 
@@ -66,11 +79,12 @@ class SegmentCommand : public Command {
     KeepFreedMemory();
     ASSIGN_OR_RETURN(const EventFiles files, files_.Read(settings));
     ASSIGN_OR_RETURN(std::unique_ptr<Replay> replay, Segment(files, settings));
+    std::future<Census> census = std::async(std::launch::async, FollowCustomers, std::cref(*replay));
     SegmentSizes sizes;
     RETURN_IF_ERROR(
         WriteOutputFile(out_, "segments.csv", [&](std::ostream& out) { sizes = WriteSegments(*replay, out); }));
     RETURN_IF_ERROR(WriteOutputFile(out_, "report.html",
-                                    [&](std::ostream& out) { WriteReport(*replay, replay->Customers(), sizes, out); }));
+                                    [&](std::ostream& out) { WriteReport(*replay, census.get(), sizes, out); }));
     std::cout << Describe(*replay, sizes) << fmt::format("Wrote segments.csv and report.html in {}\n", out_);
     // Freeing every ledger would only cost time, just before the process ends.
     [[maybe_unused]] static const Replay* volatile const kept = replay.release();
