@@ -12,6 +12,7 @@
 
 #include "base/status.h"
 #include "scorer/keep_awake.h"
+#include "scorer/one_core.h"
 
 namespace segue {
 namespace {
@@ -123,6 +124,7 @@ absl::Status Scorer::Listen() {
   ASSIGN_OR_RETURN(const auto credentials, Credentials(options));
   // Debian builds abseil with its deadlock checker on, which costs a server several percent.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  TakeTurnsIfOnOneCore();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 

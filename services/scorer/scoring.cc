@@ -14,8 +14,10 @@
 namespace segue {
 namespace {
 
+using google::protobuf::io::CodedOutputStream;
+
 constexpr size_t kMaxBatch = 10'000;
-// Field 1 of a message, with a length: the ids of a batch request, its results, and the id within each.
+// Field 1 of a message, with a length: the ids of a request, a batch's results, and the id within each.
 constexpr uint8_t kFirstFieldTag = 0x0A;
 
 template <typename Result>
@@ -31,11 +33,12 @@ void Describe(const LedgerView::Answer& answer, const Moment& moment, Result& re
 }
 
 template <typename Response>
-void Stamp(const ScorerContext& context, const Moment& moment, Response& response) {
+void Stamp(const Moment& moment, Response& response) {
   response.set_model_version(moment.model ? moment.model->version() : 0);
   SetTime(response, &Response::mutable_as_of, moment.as_of);
-  response.set_staleness_ms(context.Staleness(moment));
 }
+
+bool IsText(std::string_view bytes) { return simdjson::validate_utf8(bytes.data(), bytes.size()); }
 
 // Building a message for each of a thousand ids would cost several times their look-up, so a batch is read and written
 // as wire bytes. A request with any other field takes the generated parser's way there.
@@ -47,8 +50,7 @@ absl::StatusOr<std::vector<std::string_view>> BatchIds(std::string_view request,
     ids.push_back(bytes.Raw(bytes.Varint()));
     if (ids.size() > kMaxBatch + 1) break;
   }
-  const auto is_text = [](std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); };
-  if (!bytes.ok() || !is_text(request)) {
+  if (!bytes.ok() || !IsText(request)) {
     if (!parsed.ParseFromArray(request.data(), static_cast<int>(request.size())))
       return absl::InvalidArgumentError("the request is damaged");
     ids.assign(parsed.customer_ids().begin(), parsed.customer_ids().end());
@@ -57,12 +59,59 @@ absl::StatusOr<std::vector<std::string_view>> BatchIds(std::string_view request,
   return ids;
 }
 
-absl::Status AnswerBatch(const ScorerContext& context, const grpc::ByteBuffer& request, grpc::ByteBuffer& response) {
-  grpc::Slice slice;
-  if (request.Length() > 0) RETURN_IF_ERROR(FromGrpc(request.DumpToSingleSlice(&slice)));
+// Answers with the same key differ only in their customer's id.
+uint64_t KeyOf(const LedgerView::Answer& answer) {
+  return uint64_t{answer.segment} << 9 | static_cast<uint64_t>(answer.rfm) << 1 | answer.found;
+}
+
+// The wire bytes of a GetSegmentResponse but for its id and staleness, kept until the moment passes.
+const std::string& CommonPart(const LedgerView::Answer& answer, const std::shared_ptr<const Moment>& moment) {
+  thread_local std::shared_ptr<const Moment> kept_for;
+  thread_local absl::flat_hash_map<uint64_t, std::string> parts;
+  if (kept_for != moment) {
+    kept_for = moment;
+    parts.clear();
+  }
+  std::string& part = parts[KeyOf(answer)];
+  if (!part.empty()) return part;
+  v1::GetSegmentResponse response;
+  Describe(answer, *moment, response);
+  Stamp(*moment, response);
+  return part = response.SerializeAsString();
+}
+
+absl::StatusOr<grpc::Slice> AnswerAnyRequest(const ScorerContext& context, std::string_view bytes) {
+  v1::GetSegmentRequest request;
+  if (!request.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+    return absl::InvalidArgumentError("the request is damaged");
+  v1::GetSegmentResponse response;
+  RETURN_IF_ERROR(AnswerGetSegment(context, request, response));
+  return grpc::Slice(response.SerializeAsString());
+}
+
+// A request with only an id is also the start of its response, so the usual call builds no message.
+absl::StatusOr<grpc::Slice> AnswerOne(const ScorerContext& context, std::string_view request) {
+  ByteReader bytes(request);
+  if (bytes.Fixed<uint8_t>() != kFirstFieldTag) bytes.Fail();
+  const std::string_view asked = bytes.Raw(bytes.Varint());
+  if (!bytes.ok() || !bytes.done() || !IsText(asked)) return AnswerAnyRequest(context, request);
+  std::string storage;
+  ASSIGN_OR_RETURN(const std::string_view id, ViewIdOf(context.view, asked, storage));
+  const std::shared_ptr<const Moment> moment = context.view.Now();
+  const std::string& common = CommonPart(context.view.ledgers().Lookup(id, *moment), moment);
+  const Duration staleness = context.Staleness(*moment);
+  grpc::Slice response(request.size() + common.size() + 1 + CodedOutputStream::VarintSize64(staleness));
+  ByteWriter out(reinterpret_cast<char*>(const_cast<uint8_t*>(response.begin())));
+  out.Raw(request.data(), request.size());
+  out.Raw(common.data(), common.size());
+  out.Fixed(uint8_t{v1::GetSegmentResponse::kStalenessMsFieldNumber << 3});
+  out.Varint(staleness);
+  return response;
+}
+
+absl::StatusOr<grpc::Slice> AnswerBatch(const ScorerContext& context, std::string_view request) {
   v1::BatchGetSegmentsRequest parsed;
-  ASSIGN_OR_RETURN(const std::vector<std::string_view> ids,
-                   BatchIds({reinterpret_cast<const char*>(slice.begin()), slice.size()}, parsed));
+  ASSIGN_OR_RETURN(const std::vector<std::string_view> ids, BatchIds(request, parsed));
   std::vector<std::string_view> view_ids = ids;
   std::vector<std::string> storage(context.settings.pipeline.privacy.pseudonyms ? ids.size() : 0);
   for (size_t i = 0; i < storage.size(); ++i) view_ids[i] = ViewIdOf(context.view, ids[i], storage[i]).value_or("");
@@ -75,8 +124,7 @@ absl::Status AnswerBatch(const ScorerContext& context, const grpc::ByteBuffer& r
   absl::flat_hash_map<uint64_t, std::string> descriptions;
   for (size_t i = 0; i < ids.size(); ++i) {
     const LedgerView::Answer& answer = answers[i];
-    std::string& description =
-        descriptions[uint64_t{answer.segment} << 9 | static_cast<uint64_t>(answer.rfm) << 1 | answer.found];
+    std::string& description = descriptions[KeyOf(answer)];
     if (description.empty()) {
       v1::CustomerSegment result;
       Describe(answer, *moment, result);
@@ -84,8 +132,7 @@ absl::Status AnswerBatch(const ScorerContext& context, const grpc::ByteBuffer& r
     }
     ByteWriter out = results.Open(ids[i].size() + description.size() + 16);
     out.Fixed(kFirstFieldTag);
-    out.Varint(1 + google::protobuf::io::CodedOutputStream::VarintSize32(ids[i].size()) + ids[i].size() +
-               description.size());
+    out.Varint(1 + CodedOutputStream::VarintSize32(ids[i].size()) + ids[i].size() + description.size());
     out.Fixed(kFirstFieldTag);
     out.Varint(ids[i].size());
     out.Raw(ids[i].data(), ids[i].size());
@@ -93,13 +140,16 @@ absl::Status AnswerBatch(const ScorerContext& context, const grpc::ByteBuffer& r
     results.Keep(out);
   }
   v1::BatchGetSegmentsResponse rest;
-  Stamp(context, *moment, rest);
-  const grpc::Slice slices[] = {{results.view().data(), results.size()}, grpc::Slice(rest.SerializeAsString())};
-  response = grpc::ByteBuffer(slices, 2);
-  return absl::OkStatus();
+  Stamp(*moment, rest);
+  rest.set_staleness_ms(context.Staleness(*moment));
+  const std::string tail = rest.SerializeAsString();
+  ByteWriter out = results.Open(tail.size());
+  out.Raw(tail.data(), tail.size());
+  results.Keep(out);
+  return grpc::Slice(results.view().data(), results.size());
 }
 
-using ScoringBase = v1::Scoring::WithCallbackMethod_GetSegment<
+using ScoringBase = v1::Scoring::WithRawCallbackMethod_GetSegment<
     v1::Scoring::WithRawCallbackMethod_BatchGetSegments<v1::Scoring::Service>>;
 
 class ScoringService : public ScorerPart, public ScoringBase {
@@ -109,19 +159,27 @@ class ScoringService : public ScorerPart, public ScoringBase {
 
   void Register(grpc::ServerBuilder& builder) override { builder.RegisterService(this); }
 
-  grpc::ServerUnaryReactor* GetSegment(grpc::CallbackServerContext* call, const v1::GetSegmentRequest* request,
-                                       v1::GetSegmentResponse* response) override {
-    return Reply(*call, get_.Serve(*call, [&] { return AnswerGetSegment(context_, *request, *response); }));
+  grpc::ServerUnaryReactor* GetSegment(grpc::CallbackServerContext* call, const grpc::ByteBuffer* request,
+                                       grpc::ByteBuffer* response) override {
+    return Reply(get_, AnswerOne, *call, *request, *response);
   }
   grpc::ServerUnaryReactor* BatchGetSegments(grpc::CallbackServerContext* call, const grpc::ByteBuffer* request,
                                              grpc::ByteBuffer* response) override {
-    return Reply(*call, batch_.Serve(*call, [&] { return AnswerBatch(context_, *request, *response); }));
+    return Reply(batch_, AnswerBatch, *call, *request, *response);
   }
 
  private:
-  static grpc::ServerUnaryReactor* Reply(grpc::CallbackServerContext& call, const grpc::Status& status) {
+  grpc::ServerUnaryReactor* Reply(Method& method, decltype(AnswerOne) answer, grpc::CallbackServerContext& call,
+                                  const grpc::ByteBuffer& request, grpc::ByteBuffer& response) {
     grpc::ServerUnaryReactor* reactor = call.DefaultReactor();
-    reactor->Finish(status);
+    reactor->Finish(method.Serve(call, [&]() -> absl::Status {
+      grpc::Slice in;
+      if (request.Length() > 0 && !request.TrySingleSlice(&in).ok())
+        RETURN_IF_ERROR(FromGrpc(request.DumpToSingleSlice(&in)));
+      ASSIGN_OR_RETURN(const grpc::Slice out, answer(context_, {reinterpret_cast<const char*>(in.begin()), in.size()}));
+      grpc::ByteBuffer(&out, 1).Swap(&response);
+      return absl::OkStatus();
+    }));
     return reactor;
   }
 
@@ -158,7 +216,8 @@ absl::Status AnswerGetSegment(const ScorerContext& context, const v1::GetSegment
   });
   response.set_customer_id(request.customer_id());
   Describe(answer, *moment, response);
-  Stamp(context, *moment, response);
+  Stamp(*moment, response);
+  response.set_staleness_ms(context.Staleness(*moment));
   return absl::OkStatus();
 }
 

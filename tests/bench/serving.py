@@ -128,17 +128,15 @@ def main():
     parser.add_argument("--customers", type=int, default=1_000_000)
     customers = parser.parse_args().customers
     empty_port = free_port()
-    with (
-        scratch() as folder,
-        broker() as kafka,
-        services(kafka) as (consumer, manager, scorer),
-        running(command("empty_server", listen=f"127.0.0.1:{empty_port}")) as empty,
-    ):
+    empty_server = ["taskset", "-c", str(SERVER_CORE), *command("empty_server", listen=f"127.0.0.1:{empty_port}")]
+    with scratch() as folder, broker() as kafka, services(kafka) as (consumer, manager, scorer), running(empty_server):
         load_history(scorer, folder, consumer, manager, customers=customers)
-        comparison = Comparison(folder, kafka, (consumer, manager, scorer), customers)
+        scorer.stop()
+        os.sched_setaffinity(0, [SERVER_CORE])  # which the scorer inherits
+        scorer.start(wait=False)
         pin(os.getpid(), CLIENT_CORE)
-        pin(scorer.pid, SERVER_CORE)
-        pin(empty.pid, SERVER_CORE)
+        wait_for(scorer.ready, "the scorer to be ready", 600)
+        comparison = Comparison(folder, kafka, (consumer, manager, scorer), customers)
         # What would run on other machines shares the load generator's core.
         for process in (consumer, manager, kafka.process):
             pin(process.pid, CLIENT_CORE)

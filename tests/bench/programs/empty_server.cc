@@ -6,15 +6,18 @@
 #include <grpcpp/grpcpp.h>
 
 #include "bench/programs/records.h"
+#include "scorer/one_core.h"
 #include "segue/v1/scoring.grpc.pb.h"
 
 ABSL_FLAG(std::string, listen, "", "HOST:PORT");
 
 namespace {
 
-class EmptyScoring : public segue::v1::Scoring::CallbackService {
-  grpc::ServerUnaryReactor* GetSegment(grpc::CallbackServerContext* call, const segue::v1::GetSegmentRequest*,
-                                       segue::v1::GetSegmentResponse*) override {
+class EmptyScoring : public segue::v1::Scoring::WithRawCallbackMethod_GetSegment<segue::v1::Scoring::Service> {
+  grpc::ServerUnaryReactor* GetSegment(grpc::CallbackServerContext* call, const grpc::ByteBuffer*,
+                                       grpc::ByteBuffer* response) override {
+    const grpc::Slice nothing;
+    grpc::ByteBuffer(&nothing, 1).Swap(response);
     grpc::ServerUnaryReactor* reactor = call->DefaultReactor();
     reactor->Finish(grpc::Status::OK);
     return reactor;
@@ -26,6 +29,7 @@ class EmptyScoring : public segue::v1::Scoring::CallbackService {
 int main(int argc, char** argv) {
   absl::ParseCommandLine(argc, argv);
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  segue::TakeTurnsIfOnOneCore();
   EmptyScoring service;
   grpc::ServerBuilder builder;
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
