@@ -36,7 +36,8 @@ constexpr Duration kCompactionLag = kMinute;  // followers that keep up see ever
 constexpr Duration kLongestCompactionGap = 10 * kMinute;
 constexpr Duration kTombstoneLife = kDay;
 // Tidying works in steps of about this size, so that appends never wait long.
-constexpr int64_t kStepBytes = 1 << 20;
+constexpr int64_t kStepBytes = 256 << 10;
+constexpr Duration kLongestPause = 20;
 constexpr size_t kBusyBytes = 8 << 20;  // in a round
 constexpr int64_t kRowCost = 1024;
 // What any commit writes: the pages of its positions and its partitions' ends.
@@ -106,6 +107,7 @@ class SqliteStore final : public Store {
         bytes += kRecordOverhead + (message.value ? message.value->size() : 0);
     }
     appended_bytes_ += bytes;
+    last_append_ = WallTime();
     return Commit(bytes, "PRAGMA synchronous = FULL", [&] {
       for (const Change* change : changes) RETURN_IF_ERROR(WriteCatalogue(*change));
       return WriteRecords(changes, now);
@@ -274,12 +276,18 @@ class SqliteStore final : public Store {
       ASSIGN_OR_RETURN(const int64_t free, surveyor_->Integer("PRAGMA freelist_count"));
       ASSIGN_OR_RETURN(const int64_t total, surveyor_->Integer("PRAGMA page_count"));
       if (free <= std::max<int64_t>(256, total / 4)) return absl::OkStatus();
-      RETURN_IF_ERROR(Step([this] { return writer_->Run("PRAGMA incremental_vacuum(128)"); }));
+      RETURN_IF_ERROR(Step([this] { return writer_->Run("PRAGMA incremental_vacuum(32)"); }));
     }
   }
 
   absl::Status Step(absl::FunctionRef<absl::Status()> body) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));       // the mutex is not fair: let appends in
+    // Erasing costs the disk as much as appending did. Done in a burst, it would hold appends up, so while they come
+    // it keeps to their pace.
+    const size_t before = appended_bytes_;
+    for (int waited = 0; waited < kLongestPause; ++waited) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));  // also since the mutex is not fair
+      if (WallTime() - last_append_ > kLongestPause || appended_bytes_ - before >= kStepBytes) break;
+    }
     return Commit(kStepBytes, "PRAGMA synchronous = NORMAL", body);  // if it is lost, it is done again
   }
 
@@ -299,6 +307,7 @@ class SqliteStore final : public Store {
 
   std::unique_ptr<WalCopier> copier_;
   std::atomic<size_t> appended_bytes_ = 0;  // since the last round of tidying
+  std::atomic<Timestamp> last_append_ = 0;
 
   // The tidying thread's own.
   std::unique_ptr<Database> surveyor_;

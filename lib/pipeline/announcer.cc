@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "base/json.h"
 #include "base/status.h"
 #include "pipeline/segment_of.h"
@@ -68,6 +70,7 @@ bool Announcer::Advance(Timestamp wall, Output& output) {
     // The first sweep gives a segment to those whom it has yet to reach.
     const size_t reached = announcing.started() ? SIZE_MAX : sweep_ ? sweep_->next : 0;
     for (size_t i = 0; i < changed.size(); ++i) {
+      if (i + 2 * kLookAhead < changed.size()) PrefetchObject(shard_.customers()[changed[i + 2 * kLookAhead]]);
       if (i + kLookAhead < changed.size()) shard_.customers()[changed[i + kLookAhead]].ledger.Prefetch();
       if (changed[i] < reached) Check(changed[i], v1::Change::CAUSE_EVENT, wall, output);
     }
@@ -83,9 +86,11 @@ bool Announcer::Advance(Timestamp wall, Output& output) {
 void Announcer::AnnounceLongWaverers(Timestamp wall, Output& output) {
   if (wall - waverers_checked_ < std::min(kMinute, options_.changes.settle / 2)) return;
   waverers_checked_ = wall;
-  for (const auto& [position, waverer] : std::map(waverers_)) {
-    if (wall - waverer.since_wall >= options_.changes.settle) Check(position, waverer.cause, wall, output);
+  std::map<uint32_t, v1::Change::Cause> due;
+  for (const auto& [position, waverer] : waverers_) {
+    if (wall - waverer.since_wall >= options_.changes.settle) due.emplace(position, waverer.cause);
   }
+  for (const auto& [position, cause] : due) Check(position, cause, wall, output);
 }
 
 // Says whether there was anything to sweep.

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <map>
+#include <absl/container/flat_hash_map.h>
+
 #include <memory>
 #include <optional>
 #include <set>
@@ -62,7 +63,7 @@ class Announcer {
   std::optional<Sweep> sweep_;
   Timestamp swept_step_ = kNever;
   Timestamp waverers_checked_ = kNever;
-  std::map<uint32_t, Waverer> waverers_;
+  absl::flat_hash_map<uint32_t, Waverer> waverers_;
   std::set<uint32_t> deferred_;  // changed by history that is still loading
   bool just_settled_ = false;
 };
