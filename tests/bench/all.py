@@ -10,6 +10,13 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve()
 NAMES = sorted(path.stem for path in HERE.parent.glob("*.py") if path != HERE)
+SMALL_RUNS = [["serving", "--customers", "10000"], ["freshness", "--customers", "10000"]]
+LARGE_RUNS = [
+    ["ingest", "--ten-million"],
+    ["serving", "--customers", "10000000"],
+    ["freshness", "--customers", "10000000"],
+    ["scale", "--customers", "10000000", "--skewed"],
+]
 
 
 def describe_machine():
@@ -30,11 +37,11 @@ def run(name, *arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
-    parser.add_argument("--ten-million", action="store_true", help="also run `scale` with 10 million customers")
+    parser.add_argument("--ten-million", action="store_true", help="also run with 10 million customers")
     args = parser.parse_args()
     print(describe_machine())
-    runs = [[name] for name in args.only] + [["scale", "--customers", "10000000", "--skewed"]] * args.ten_million
-    return all([run(*arguments) for arguments in runs])
+    runs = [[name] for name in NAMES] + SMALL_RUNS + LARGE_RUNS * args.ten_million
+    return all([run(*arguments) for arguments in runs if arguments[0] in args.only])
 
 
 if __name__ == "__main__":

@@ -10,12 +10,13 @@ import argparse
 import time
 import uuid
 
-import numpy as np
 import pandas as pd
-from harness.deployments import broker, deployment, handled, scratch
+import polars as pl
+from harness.deployments import broker, deployment, export, handled, scratch
 from harness.machine import cpu_seconds, row, table
 from harness.programs import send, write_events, write_records
 from harness.streams import STORES, streams
+from polars.testing import assert_frame_equal
 from tools.datasets import event_file
 from tools.paths import DATA
 from tools.services import Process
@@ -25,10 +26,15 @@ CASES = {
     "1M customers, protobuf": {"customers": 1_000_000, "orders": 3, "format": "protobuf"},
     "1M customers, skewed, JSON": {"customers": 1_000_000, "orders": 3, "skewed": True},
     "10,000 customers, JSON": {"customers": 10_000, "orders": 150},
+    "10,000 customers, skewed, protobuf": {"customers": 10_000, "orders": 150, "skewed": True, "format": "protobuf"},
     "retail, JSON": None,
 }
+LARGE_CASES = {
+    "10M customers, JSON": {"customers": 10_000_000, "orders": 1.5},
+    "10M customers, skewed, protobuf": {"customers": 10_000_000, "orders": 1.5, "skewed": True, "format": "protobuf"},
+}
 # The peer's stores race in these cases. The cases after each have about as many customers, and keep its winner.
-RACES = ["1M customers, JSON", "10,000 customers, JSON"]
+RACES = ["1M customers, JSON", "10,000 customers, JSON", "10M customers, JSON"]
 
 
 def retail_records(path):
@@ -63,10 +69,10 @@ def run_consumer(kafka, settings, events):
             time.sleep(0.02)
 
 
-def served_features(kafka, settings, events):
+def served_features(kafka, settings, events, path):
     with Process("up", kafka.address, settings) as segue:
         segue.settle(events)
-        return segue.export()
+        return export(segue, path)
 
 
 def run_up(kafka, settings, events):
@@ -77,15 +83,24 @@ def run_up(kafka, settings, events):
         return time.perf_counter() - start, cpu_seconds(segue.pid)
 
 
+def check_equal(theirs, ours):
+    """Compares two files of features. Polars needs half the memory that pandas would."""
+    schema = dict.fromkeys(pd.read_csv(theirs, nrows=0), pl.Float64) | {"customer_id": pl.String}
+    tables = [
+        pl.scan_csv(path, schema_overrides=schema).select(list(schema)).sort("customer_id").collect()
+        for path in (theirs, ours)
+    ]
+    assert_frame_equal(*tables, rel_tol=1e-9, abs_tol=2e-6)
+
+
 def run_peer(peer, topic, events, expected, stores):
     """Tries each store for as long as the best before it took."""
-    as_of = int(pd.Timestamp(expected.as_of.iloc[0]).timestamp())
+    as_of = int(pd.Timestamp(pd.read_csv(expected, nrows=1).as_of[0]).timestamp())
     best = (600, 0, None)
     for store in stores:
         if finished := peer.run(topic, store, events, as_of, limit=best[0]):
             seconds, cpu, features = finished
-            assert features.index.equals(expected.index), "the customers differ"
-            np.testing.assert_allclose(features, expected[features.columns], rtol=1e-9, atol=2e-6)
+            check_equal(features, expected)
             best = min(best, (seconds, cpu, store))
     return best
 
@@ -94,8 +109,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="run the cases whose names contain this")
     parser.add_argument("--stores", nargs="+", choices=STORES, default=STORES)
+    parser.add_argument("--ten-million", action="store_true", help="run the cases of that size instead")
     args = parser.parse_args()
-    with scratch() as folder, broker() as kafka, streams(kafka.address, folder) as peer:
+    cases, heap_gb = (LARGE_CASES, 8) if args.ten_million else (CASES, 4)
+    with scratch() as folder, broker() as kafka, streams(kafka.address, folder, heap_gb) as peer:
         for form in ("json", "protobuf"):  # warms the broker and the peer
             settings, events = backlog(kafka, folder, {"customers": 50_000, "orders": 20, "format": form})
             peer.run(settings["input.topics"], args.stores[0], events, 0, limit=20)
@@ -115,13 +132,13 @@ def main():
             "per CPU-second",
         )
         store = None
-        for name, shop in CASES.items():
+        for name, shop in cases.items():
             if args.only not in name or not (shop or DATA.is_dir()):
                 continue
             settings, events = backlog(kafka, folder, shop)
             up_seconds, up_cpu = run_up(kafka, own_prefix(settings), events)
             seconds, cpu = run_consumer(kafka, settings, events)
-            features = served_features(kafka, settings, events)
+            features = served_features(kafka, settings, events, folder / "features.csv")
             stores = args.stores if name in RACES or not store else [store]
             peer_seconds, peer_cpu, store = run_peer(peer, settings["input.topics"], events, features, stores)
             speed = events / seconds, events / peer_seconds, f"{peer_seconds / seconds:.1f}x"

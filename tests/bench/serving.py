@@ -9,8 +9,9 @@ import os
 import time
 
 import numpy as np
-from harness.deployments import broker, handled, load_history, scratch, services, swap_model
-from harness.machine import CLIENT_CORE, SERVER_CORE, await_rest, milliseconds, pin, row, table
+import pandas as pd
+from harness.deployments import broker, export, handled, load_history, scratch, services, swap_model
+from harness.machine import CLIENT_CORE, SERVER_CORE, await_rest, milliseconds, paused, pin, row, table
 from harness.programs import command, outcome, port_of, running, send, sending, write_events, write_records
 from harness.stores import feast_request, feast_segments, feast_server, mget_request, redis_server
 from tools.api import messages
@@ -28,12 +29,18 @@ def peak(records, port, protocol, shapes):
     return max(send("load", records, connections=c, depth=d, seconds=1.5, **options).rate for c, d in shapes)
 
 
+def segments_of(scorer, folder):
+    path = export(scorer, folder / "segments.csv")
+    types = {"customer_id": str, "segment_id": "Int64"}
+    return pd.read_csv(path, usecols=list(types), dtype=types, index_col="customer_id").segment_id
+
+
 class Comparison:
     def __init__(self, folder, kafka, processes, customers):
         self.folder, self.kafka, self.customers = folder, kafka, customers
         self.consumer, self.manager, self.scorer = processes
         self.port = port_of(self.scorer.grpc)
-        self.segments = self.scorer.export().segment_id
+        self.segments = segments_of(self.scorer, folder)
         self.batches = np.random.default_rng(0).choice(self.segments.index.to_numpy(), (1000, BATCH_IDS)).tolist()
         scoring = messages("scoring")
         self.gets = self.write(
@@ -72,7 +79,8 @@ class Comparison:
     def batch(self):
         shapes = [(1, 4), (2, 8)]
         with redis_server(self.folder) as (store, port, client):
-            client.mset(self.segments.astype(int).to_dict())
+            for first in range(0, len(self.segments), 100_000):
+                client.mset(self.segments[first : first + 100_000].astype(int).to_dict())
             results = self.scorer.service("Scoring").BatchGetSegments(customer_ids=self.batches[0]).results
             assert [result.segment_id for result in results] == list(map(int, client.mget(self.batches[0])))
             pin(store.pid, SERVER_CORE)
@@ -81,7 +89,9 @@ class Comparison:
         self.compare("BatchGetSegments", "ids", ours * BATCH_IDS, "Redis MGET", theirs * BATCH_IDS, "2x")
 
         # So few batches that nearly every id is asked for the first time under the new model.
-        count = max(1, len(self.segments) // BATCH_IDS // 10)
+        count = min(len(self.segments) // BATCH_IDS // 10, len(self.batches) // 2)
+        if count < 10:
+            return
         first = self.write("first", self.batch_requests[:count])
         rates = []
         for _ in range(3):
@@ -106,9 +116,8 @@ class Comparison:
         events = write_events(
             self.folder / "live", customers=self.customers, orders=20 * INGEST_RATE / self.customers, live_round=1
         )
-        table("at half load", "calls/s", "p50", "p99 (target: 1 ms)", "worst")
+        table("at half load, sharing the generator's core", "calls/s", "p50", "p99 (target: 1 ms)", "worst")
         self.latency("an empty handler", empty_port, rate)
-        self.latency("GetSegment", self.port, rate)
         self.latency("GetSegment, during a model swap", self.port, rate, lambda: swap_model(self.scorer, "roll_back"))
         await_rest(self.consumer.pid, self.scorer.pid)
         feed = {"to": self.kafka.address, "topic": self.scorer.settings["input.topics"], "rate": INGEST_RATE}
@@ -121,6 +130,16 @@ class Comparison:
             taken = handled(self.scorer) - before
             assert taken > 0, "nothing was ingested"
             print(f"\nThe scorer took in {taken:,} events during those five seconds.")
+
+    def undisturbed_latencies(self, empty_port, rate):
+        await_rest(self.consumer.pid, self.scorer.pid)
+        table("at half load, with the other services paused", "calls/s", "p50", "p99 (target: 1 ms)", "worst")
+        swap_model(self.scorer, "refit")
+        with paused(self.consumer.pid, self.manager.pid, self.kafka.process.pid):
+            self.latency("GetSegment, from a model swap on", self.port, rate)
+            await_rest(self.scorer.pid)
+            self.latency("GetSegment", self.port, rate)
+            self.latency("an empty handler", empty_port, rate)
 
 
 def main():
@@ -145,6 +164,7 @@ def main():
         comparison.feast(rate)
         comparison.batch()
         comparison.latencies(empty_port, rate / 2)
+        comparison.undisturbed_latencies(empty_port, rate / 2)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """Brings Segue to the states that the benchmarks start from."""
 
+import subprocess
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
 from tools.broker import Broker
+from tools.paths import BINARY
 from tools.services import Process, wait_for
 from tools.topics import new_deployment
 
@@ -33,6 +35,12 @@ def deployment(kafka):
 def handled(scorer):
     status = scorer.status()
     return status.applied + status.duplicates
+
+
+def export(scorer, path):
+    with path.open("wb") as out:
+        subprocess.run([BINARY, "export", "--to", scorer.grpc], stdout=out, check=True)
+    return path
 
 
 def load_history(scorer, folder, *beside, **shop):

@@ -5,7 +5,6 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
-import pandas as pd
 from tools.broker import classpath
 
 from harness.programs import running
@@ -19,21 +18,21 @@ class Streams:
         self._process, self._folder = process, folder
 
     def run(self, topic, store, events, as_of, limit):
-        """The seconds, CPU seconds and features of one job, or None if it takes longer than `limit`."""
+        """The seconds, CPU seconds and file of features of one job, or None if it takes longer than `limit`."""
         name = f"streams-{uuid.uuid4().hex[:8]}"
         print(name, topic, store, events, limit, as_of, file=self._process.stdin, flush=True)
         handled, seconds, cpu = map(float, self._process.stdout.readline().split())
         if handled < events:
             return None
-        features = pd.read_csv(self._folder / f"{name}.csv", engine="pyarrow", dtype={"customer_id": str})
-        return seconds, cpu, features.set_index("customer_id").sort_index()
+        return seconds, cpu, self._folder / f"{name}.csv"
 
 
 @contextmanager
-def streams(broker, folder):
+def streams(broker, folder, heap_gb):
     jars = classpath(SOURCE / "pom.xml")
     subprocess.run(["javac", "-cp", jars, "-d", folder, *SOURCE.glob("*.java")], check=True)
-    tuning = ["-Xms4g", "-Xmx4g", "-Xmn2g", "-XX:+UseParallelGC", "-XX:+UseTransparentHugePages", "-XX:+AlwaysPreTouch"]
+    tuning = [f"-Xms{heap_gb}g", f"-Xmx{heap_gb}g", "-Xmn2g"]
+    tuning += ["-XX:+UseParallelGC", "-XX:+UseTransparentHugePages", "-XX:+AlwaysPreTouch"]
     quiet = "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"
     arguments = ["java", *tuning, quiet, "-cp", f"{folder}:{jars}", "Features", broker, folder]
     with running(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
