@@ -107,6 +107,7 @@ class SqliteStore final : public Store {
         bytes += kRecordOverhead + (message.value ? message.value->size() : 0);
     }
     appended_bytes_ += bytes;
+    erasure_due_ += 2 * static_cast<int64_t>(bytes - kCommitBytes);
     last_append_ = WallTime();
     return Commit(bytes, "PRAGMA synchronous = FULL", [&] {
       for (const Change* change : changes) RETURN_IF_ERROR(WriteCatalogue(*change));
@@ -257,10 +258,11 @@ class SqliteStore final : public Store {
       doomed.emplace_back(row.Integer(0), row.Integer(1));
       return true;
     }));
+    erasure_due_ = 0;
     for (auto next = doomed.begin(); next != doomed.end();) {
       stale_journal_ = true;
-      RETURN_IF_ERROR(Step([&] {
-        for (int64_t bytes = 0; next != doomed.end() && bytes < kStepBytes; ++next) {
+      RETURN_IF_ERROR(Step([&](int64_t most) {
+        for (int64_t bytes = 0; next != doomed.end() && bytes < most; ++next) {
           RETURN_IF_ERROR(writer_->Run("DELETE FROM records WHERE id = ?", {next->first}));
           bytes += next->second + kRowCost;
         }
@@ -273,22 +275,23 @@ class SqliteStore final : public Store {
   // Gives free pages back to the file system, but keeps some for the next appends.
   absl::Status Shrink() {
     while (true) {
+      erasure_due_ = 0;
       ASSIGN_OR_RETURN(const int64_t free, surveyor_->Integer("PRAGMA freelist_count"));
       ASSIGN_OR_RETURN(const int64_t total, surveyor_->Integer("PRAGMA page_count"));
       if (free <= std::max<int64_t>(256, total / 4)) return absl::OkStatus();
-      RETURN_IF_ERROR(Step([this] { return writer_->Run("PRAGMA incremental_vacuum(32)"); }));
+      RETURN_IF_ERROR(Step([this](int64_t) { return writer_->Run("PRAGMA incremental_vacuum(32)"); }));
     }
   }
 
-  absl::Status Step(absl::FunctionRef<absl::Status()> body) {
-    // Erasing costs the disk as much as appending did. Done in a burst, it would hold appends up, so while they come
-    // it keeps to their pace.
-    const size_t before = appended_bytes_;
+  // Erasing costs the disk as much as appending did, and in a burst it would hold appends up. So while they come, it
+  // goes at twice their pace. `body` is told how many bytes to erase.
+  absl::Status Step(absl::FunctionRef<absl::Status(int64_t)> body) {
     for (int waited = 0; waited < kLongestPause; ++waited) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));  // also since the mutex is not fair
-      if (WallTime() - last_append_ > kLongestPause || appended_bytes_ - before >= kStepBytes) break;
+      if (erasure_due_ >= kStepBytes || WallTime() - last_append_ > kLongestPause) break;
     }
-    return Commit(kStepBytes, "PRAGMA synchronous = NORMAL", body);  // if it is lost, it is done again
+    const int64_t bytes = std::max(kStepBytes, erasure_due_.exchange(0));
+    return Commit(bytes, "PRAGMA synchronous = NORMAL", [&] { return body(bytes); });  // if lost, it is done again
   }
 
   absl::Status Commit(size_t bytes, const char* durability, absl::FunctionRef<absl::Status()> body) {
@@ -307,6 +310,7 @@ class SqliteStore final : public Store {
 
   std::unique_ptr<WalCopier> copier_;
   std::atomic<size_t> appended_bytes_ = 0;  // since the last round of tidying
+  std::atomic<int64_t> erasure_due_ = 0;
   std::atomic<Timestamp> last_append_ = 0;
 
   // The tidying thread's own.

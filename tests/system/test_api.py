@@ -68,6 +68,17 @@ def test_single_batch_and_export_agree(loaded):
         assert dict(answer.features) == pytest.approx(row[list(answer.features)].to_dict(), abs=1e-6)
 
 
+def test_asking_for_features_changes_nothing_else(loaded):
+    service = loaded.service("Scoring")
+    for customer in [*loaded.export().index[:100], "ünknown" * 30]:
+        plain, full = (service.GetSegment(customer_id=customer, include_features=wanted) for wanted in (False, True))
+        assert plain.customer_id == customer
+        assert 0 <= plain.staleness_ms < 600_000
+        full.ClearField("features")
+        full.staleness_ms = plain.staleness_ms
+        assert plain == full
+
+
 def test_requests_past_the_limits_are_refused(loaded):
     service = loaded.service("Scoring")
     assert not service.BatchGetSegments().results
