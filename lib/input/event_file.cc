@@ -113,7 +113,9 @@ std::vector<std::string> IdWarnings(const std::vector<Event>& events) {
   std::vector<std::string_view> ids, distinct;
   for (size_t i = 0; i < events.size(); i += stride) ids.push_back(events[i].customer_id);
   for (const std::string_view id : ids) {
-    if ((counts[id] += stride) == stride) distinct.push_back(id);
+    size_t& count = counts[id];
+    if (count == 0) distinct.push_back(id);
+    count += stride;
   }
   std::vector<std::string> warnings;
   for (const auto& [id, count] : counts) {

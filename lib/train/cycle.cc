@@ -66,8 +66,7 @@ Cycle::Cycle(History history, const TrainOptions& options, v1::TrainerState& mem
       step_(step),
       seed_(MixHash(options.seed, history.back()->end)),
       incumbent_(NeedsFirstModel() ? std::nullopt : std::optional(catalog.current()->segmenter())),
-      closing_(closing),
-      fitted_ahead_(FitAhead()),
+      fitted_ahead_(closing ? FitAhead() : std::future<std::vector<v1::Candidate>>()),
       exam_(history, incumbent_ ? &*incumbent_ : nullptr, options, seed_) {
   const Stopwatch stopwatch(step_.seconds.judge);
   if (incumbent_) marks_ = exam_.Mark(*incumbent_);
@@ -146,7 +145,7 @@ std::future<std::vector<v1::Candidate>> Cycle::FitAhead() const {
   const GateOptions& gate = options_.gate;
   const bool worth_trying = options_.algorithm == "auto" && gate.policy == Policy::kReward &&
                             gate.trigger == TriggerMode::kOff && gate.cost == CostMeasure::kWork;
-  if (!closing_ || !incumbent_ || !worth_trying) return {};
+  if (!incumbent_ || !worth_trying) return {};
   return std::async(std::launch::async,
                     [this, incumbent = *incumbent_] { return Fit(history_, &incumbent, options_, seed_); });
 }
@@ -278,7 +277,8 @@ v1::Model Cycle::DraftOf(const Entrant& entrant) {
 void Cycle::Deploy(Entrant entrant, v1::Model::Cause cause) {
   incumbent_ = entrant.candidate.segmenter();
   // Dropping it waits for it, so that comes last.
-  const auto outdated_fit = std::exchange(fitted_ahead_, FitAhead());
+  const auto outdated_fit = std::exchange(fitted_ahead_, {});
+  if (outdated_fit.valid()) fitted_ahead_ = FitAhead();
   step_.deployed.push_back(catalog_.Deploy(DraftOf(entrant), cause, exam_.snapshot().end));
   ForgetCandidates(memory_);
   memory_.set_customers_at_deployment(exam_.snapshot().customers);

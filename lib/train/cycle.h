@@ -55,7 +55,6 @@ class Cycle {
   uint64_t seed_;
   // The segmenter to improve on; none if the next model enters without a contest.
   std::optional<v1::Segmenter> incumbent_;
-  bool closing_;
   std::future<std::vector<v1::Candidate>> fitted_ahead_;  // against `incumbent_`, if valid
   Exam exam_;
   Exam::Marks marks_;  // of the segmenter in force
