@@ -38,6 +38,8 @@ constexpr Duration kTombstoneLife = kDay;
 // Tidying works in steps of about this size, so that appends never wait long.
 constexpr int64_t kStepBytes = 256 << 10;
 constexpr Duration kLongestPause = 20;
+// After this, a round hurries, so that a large backlog is not left on the disk for minutes.
+constexpr Duration kLongestPacedRound = 10 * kSecond;
 constexpr size_t kBusyBytes = 8 << 20;  // in a round
 constexpr int64_t kRowCost = 1024;
 // What any commit writes: the pages of its positions and its partitions' ends.
@@ -150,6 +152,7 @@ class SqliteStore final : public Store {
   }
 
   absl::Status Reclaim(Timestamp now) override {
+    paced_until_ = WallTime() + kLongestPacedRound;
     RETURN_IF_ERROR(
         Erase("SELECT id, length(value) FROM partitions CROSS JOIN records ON id >= base AND id < base + start", {}));
     RETURN_IF_ERROR(Compact(now));
@@ -288,7 +291,8 @@ class SqliteStore final : public Store {
   absl::Status Step(absl::FunctionRef<absl::Status(int64_t)> body) {
     for (int waited = 0; waited < kLongestPause; ++waited) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));  // also since the mutex is not fair
-      if (erasure_due_ >= kStepBytes || WallTime() - last_append_ > kLongestPause) break;
+      const Timestamp wall = WallTime();
+      if (erasure_due_ >= kStepBytes || wall - last_append_ > kLongestPause || wall > paced_until_) break;
     }
     const int64_t bytes = std::max(kStepBytes, erasure_due_.exchange(0));
     return Commit(bytes, "PRAGMA synchronous = NORMAL", [&] { return body(bytes); });  // if lost, it is done again
@@ -318,6 +322,7 @@ class SqliteStore final : public Store {
   std::map<int64_t, Compaction> compactions_;  // by base
   bool stale_journal_ = true;
   Timestamp journal_emptied_ = kNever;
+  Timestamp paced_until_ = kNever;
 };
 
 }  // namespace
