@@ -110,9 +110,9 @@ std::vector<std::string> IdWarnings(const std::vector<Event>& events) {
   const size_t stride = events.size() / kSampleSize + 1;
   absl::flat_hash_map<std::string_view, size_t> counts;
   counts.reserve(std::min(events.size(), kSampleSize));
-  std::vector<std::string_view> ids, distinct;
-  for (size_t i = 0; i < events.size(); i += stride) ids.push_back(events[i].customer_id);
-  for (const std::string_view id : ids) {
+  std::vector<std::string_view> distinct;
+  for (size_t i = 0; i < events.size(); i += stride) {
+    const std::string_view id = events[i].customer_id;
     size_t& count = counts[id];
     if (count == 0) distinct.push_back(id);
     count += stride;

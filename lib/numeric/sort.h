@@ -6,7 +6,7 @@
 
 namespace segue {
 
-// Sorts finite numbers in vector code, in less time than std::nth_element takes to find one of them.
+// Sorts finite numbers in vector code.
 template <typename Number>
 void SortNumbers(std::vector<Number>& numbers) {
   thread_local const hwy::Sorter sorter;

@@ -29,6 +29,7 @@ Examples Select(const Cohort& cohort, bool sizes) {
     const float outcome = cohort.outcomes[row];
     rows[count] = row;
     examples.targets[count] = sizes ? outcome : static_cast<float>(outcome > 0);
+    // Without a branch, which would be mispredicted.
     count += static_cast<size_t>(!sizes) | static_cast<size_t>(outcome > 0);
   }
   examples.inputs.Load(cohort.inputs, std::span(rows).first(count));

@@ -84,7 +84,7 @@ def run_up(kafka, settings, events):
 
 
 def check_equal(theirs, ours):
-    """Compares two files of features. Polars needs half the memory that pandas would."""
+    """Compares two files of features. At 10M customers, pandas would run out of memory."""
     schema = dict.fromkeys(pd.read_csv(theirs, nrows=0), pl.Float64) | {"customer_id": pl.String}
     tables = [
         pl.scan_csv(path, schema_overrides=schema).select(list(schema)).sort("customer_id").collect()
